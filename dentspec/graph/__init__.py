@@ -1,0 +1,1 @@
+"""The graph: what BUGS itself is. Every target is driven from these primitives alone."""

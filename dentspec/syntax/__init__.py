@@ -1,0 +1,1 @@
+"""Stage 1, parse: spec text to a `Spec`."""
