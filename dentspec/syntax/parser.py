@@ -1,0 +1,34 @@
+"""Text to a Lark tree."""
+
+from functools import cache
+from importlib.resources import files
+
+from lark import Lark, ParseTree, UnexpectedCharacters, UnexpectedToken
+
+from dentspec.syntax.mistakes import bad_character, bad_token
+from dentspec.syntax.source import Source
+from dentspec.syntax.tokens import as_meant, join_lines
+
+
+@cache
+def _lark(start: str) -> Lark:
+    grammar = (files("dentspec") / "grammar" / "dspec.lark").read_text(encoding="utf-8")
+    return Lark(grammar, start=start, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+def parse_tree(source: Source, start: str) -> ParseTree:
+    """The tree of the grammar's rule `start`."""
+    lark = _lark(start)
+    try:
+        tokens = join_lines(lark.lex(source.text), source)
+    except UnexpectedCharacters as error:
+        raise bad_character(source, error.pos_in_stream or 0) from None
+    parser = lark.parse_interactive()
+    for index, token in enumerate(tokens):
+        tokens[index] = as_meant(token, tokens[index + 1 : index + 3], parser.choices())
+        try:
+            parser.feed_token(tokens[index])
+        except UnexpectedToken:
+            raise bad_token(source, tokens, index, parser.accepts()) from None
+    tree: ParseTree = parser.feed_eof()  # type: ignore[no-untyped-call]
+    return tree
