@@ -1,0 +1,49 @@
+"""Each node of a graph as BUGS statements."""
+
+from dataclasses import replace
+
+from dentspec.emit.bugs import Statement, apply
+from dentspec.emit.dialects import Dialect, distribution
+from dentspec.emit.evidence import censoring, factor
+from dentspec.emit.expressions import Expressions
+from dentspec.emit.tables import Tables
+from dentspec.graph.expr import Along, Expr, Law
+from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
+
+
+def statements_by_section(graph: Graph, dialect: Dialect, tables: Tables) -> dict[str, list[Statement]]:
+    """The sections that hold any node, in reading order."""
+    nodes: dict[str, list[Node]] = {section: [] for section in graph.sections}
+    for node in graph.nodes:
+        nodes[node.section].append(node)
+    explained: set[str] = set()
+    return {
+        section: [statement for node in members for statement in _statements(node, dialect, tables, explained)]
+        for section, members in nodes.items()
+        if members
+    }
+
+
+def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str]) -> list[Statement]:
+    expressions = Expressions(node.target, dialect, tables)
+    evidence: list[Statement] = []
+    if isinstance(node, Deterministic):
+        main = Statement(node.target, "<-", expressions.translate(node.value))
+    elif isinstance(node, Stochastic):
+        main = Statement(node.target, "~", _distribution(node.law, expressions), node.truncated)
+        evidence += censoring(node, expressions, tables)
+    else:
+        assert isinstance(node, Factor), node
+        main = factor(node, expressions, tables)
+    # An idiom is explained only where the reader first meets it.
+    new = [text for text in dict.fromkeys(expressions.explanations) if text not in explained]
+    explained.update(new)
+    first, *rest = *expressions.helpers, replace(main, notes=(*main.notes, *new)), *evidence
+    return [replace(first, notes=(node.note, *first.notes)), *rest]
+
+
+def _distribution(law: Law, expressions: Expressions) -> Expr:
+    match law:
+        case Law("categorical", (Along(_, over),)) if over.size == 1:
+            return apply("dbin", 1, 1)  # always 1; NIMBLE's `dcat` takes no range of one
+    return distribution(expressions.law(law))
