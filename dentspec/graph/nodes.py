@@ -1,8 +1,9 @@
 """The statements of a graph, and the graph itself.
 
 A statement defines the elements of `target`, whose indices are plates and fixed positions; it loops over those
-plates, outermost first. Several statements may define different elements of one array, all of them stochastic or
-all not. Between them they define every element.
+plates, outermost first. Several statements may define different elements of one array, and between them they
+define every element. Some may be deterministic and some stochastic, as when a reference category is held at 0;
+starting values then have NaN at the deterministic elements.
 """
 
 from dataclasses import dataclass
