@@ -1,7 +1,12 @@
 """Limits on size and nesting. Each is far above real use; past one, dentspec refuses before doing the work."""
 
-MAX_SPEC_CHARACTERS = 200_000  # in a spec and all that it includes
+MAX_SPEC_CHARACTERS = 100_000  # in a spec and all that it includes
 MAX_BRACKET_DEPTH = 40  # brackets inside brackets in a spec
 MAX_EXPRESSION_DEPTH = 350  # operators above one operand; passes recurse, at two of Python's 1,000 frames for each
 MAX_INCLUDE_DEPTH = 20  # files in one chain of includes
 MAX_INCLUDED_FILES = 100  # files that one spec includes in all
+
+MOST_CHAINS = 256  # each holds a whole copy of the model
+MOST_SWEEPS = 1_000_000_000  # of warm-up or of draws, per chain; JAGS counts them in 32 bits
+MOST_ESS = 10_000_000  # the draws that give it must fit in memory
+MOST_KEPT_VALUES = 500_000_000  # draws times chains times parameters: 4 GB

@@ -23,7 +23,7 @@ def parse_spec(text: str, name: str = "<spec>", folder: Path | None = None) -> S
 
 
 def parse_expression(text: str) -> Expr:
-    source = Source(text, "<expression>")
+    source = Source(text.strip(), "<expression>")
     nodes: list[Any] = parse_tree(source, "lone_expression").children
     return ExpressionBuilder(source).expression(nodes[0])
 

@@ -2,10 +2,12 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
-from lark import Lark, ParseTree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedToken
 
-from dentspec.syntax.mistakes import bad_character, bad_token
+from dentspec.syntax.characters import bad_character
+from dentspec.syntax.mistakes import bad_token
 from dentspec.syntax.source import Source
 from dentspec.syntax.tokens import as_meant, join_lines
 
@@ -23,12 +25,20 @@ def parse_tree(source: Source, start: str) -> ParseTree:
         tokens = join_lines(lark.lex(source.text), source)
     except UnexpectedCharacters as error:
         raise bad_character(source, error.pos_in_stream or 0) from None
-    parser = lark.parse_interactive()
+    parser: Any = lark.parse_interactive()
     for index, token in enumerate(tokens):
         tokens[index] = as_meant(token, tokens[index + 1 : index + 3], parser.choices())
         try:
             parser.feed_token(tokens[index])
         except UnexpectedToken:
-            raise bad_token(source, tokens, index, parser.accepts()) from None
-    tree: ParseTree = parser.feed_eof()  # type: ignore[no-untyped-call]
+            raise bad_token(source, tokens, index, _expected(lark, tokens[:index])) from None
+    tree: ParseTree = parser.feed_eof()
     return tree
+
+
+def _expected(lark: Lark, tokens: list[Token]) -> set[str]:
+    """What can follow. A parser that has failed cannot say: it may have closed the expression first."""
+    parser: Any = lark.parse_interactive()
+    for token in tokens:
+        parser.feed_token(token)
+    return set(parser.accepts())

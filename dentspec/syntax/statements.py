@@ -94,7 +94,7 @@ class _StatementBuilder(ExpressionBuilder):
 
 
 def _compares(node: Node) -> bool:
-    return node.data == "not_in" or (node.data == "binary" and STRENGTH.get(node.children[1]) == STRENGTH["=="])
+    return node.data == "not_in" or (node.data == "binary" and STRENGTH.get(str(node.children[1])) == STRENGTH["=="])
 
 
 def _graph(value: Expr) -> Call:

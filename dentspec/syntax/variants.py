@@ -45,7 +45,7 @@ def settle(statements: list[tuple[spec.Statement, File]]) -> list[spec.Statement
     for subject, by_file in rivals.items():
         standing = [span for claim, span in by_file.values() if not claim.replaced]
         if len(standing) > 1:
-            raise _twice(subject, *standing[:2], hint="settle it with a line of its own in the spec that includes both")
+            raise _twice(subject, standing[0], standing[1], "settle it with a line in the spec that includes both")
     return _rejoined([claim.statement for claim in sorted(claims, key=places.__getitem__) if not claim.replaced])
 
 
