@@ -6,7 +6,10 @@ MAX_EXPRESSION_DEPTH = 350  # operators above one operand; passes recurse, at tw
 MAX_INCLUDE_DEPTH = 20  # files in one chain of includes
 MAX_INCLUDED_FILES = 100  # files that one spec includes in all
 
-MOST_CHAINS = 256  # each holds a whole copy of the model
-MOST_SWEEPS = 1_000_000_000  # of warm-up or of draws, per chain; JAGS counts them in 32 bits
-MOST_ESS = 10_000_000  # the draws that give it must fit in memory
-MOST_KEPT_VALUES = 500_000_000  # draws times chains times parameters: 4 GB
+MAX_CHAINS = 256  # each holds a whole copy of the model
+MAX_SWEEPS = 1_000_000_000  # of warm-up or of draws, per chain; JAGS counts them in 32 bits
+MAX_ESS = 10_000_000  # the draws that give it must fit in memory
+MAX_KEPT_VALUES = 500_000_000  # draws times chains times parameters: 4 GB
+MAX_ROWS = 20_000_000  # in a table, as read and after `stack` and `count`
+MAX_UNPACKED_BYTES = 1_000_000_000  # in a data file, once unpacked
+MAX_PLACEHOLDERS = 4  # in one `stack` pattern

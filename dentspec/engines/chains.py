@@ -5,7 +5,8 @@ is the module `dentspec.engines.NAME`, which is cheap to import and has what `En
 """
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from importlib import import_module
+from typing import Protocol, cast
 
 from dentspec.arrays import Array, Floats
 from dentspec.graph.expr import Ref
@@ -61,3 +62,7 @@ class Engine(Protocol):
 
     def sampler(self, task: Task) -> Sampler:
         """Called in the main process, which must not import the engine's libraries."""
+
+
+def engine_named(name: str) -> Engine:
+    return cast(Engine, import_module(f"dentspec.engines.{name}"))

@@ -1,0 +1,86 @@
+"""One program's chains, from their starts until the stop rule, the clock or the user ends them."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dentspec.engines.chains import Task, engine_named
+from dentspec.engines.messages import Job
+from dentspec.engines.progress import Progress, printable
+from dentspec.engines.rule import Assessment, Rule
+from dentspec.engines.schedule import plan_schedule
+from dentspec.engines.settings import Settings
+from dentspec.engines.traces import Draws, Traces
+from dentspec.engines.units import snapshot_dtypes
+from dentspec.engines.workers import Workers
+from dentspec.graph.program import Program
+
+_POLL_SECONDS = 0.1
+
+type Ending = Literal["finished", "max_time", "interrupted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The draws of one program."""
+
+    program: Program
+    draws: Draws
+    assessments: list[Assessment]
+
+
+class Driver:
+    def __init__(self, program: Program, engine: str, settings: Settings, number: int, fits: int) -> None:
+        self._program, self._settings, self._number = program, settings, number
+        self._engine = engine_named(engine)
+        self._dtypes = snapshot_dtypes(program)
+        shapes = program.graph.shapes()
+        snapshot_size = sum(int(np.prod(shapes[name])) for name in self._dtypes)
+        self._schedule = plan_schedule(settings, self._engine.WARMUP, len(program.outputs), snapshot_size, fits)
+        self._traces = Traces(settings.chains, self._schedule)
+        self._rule = Rule(program, settings.ess)
+
+    def start(self, workers: Workers) -> None:
+        program, chains = self._program, self._settings.chains
+        count = workers.provide_for(chains)
+        elements = tuple(output.element for output in program.outputs)
+        sampler = self._engine.sampler(Task(program.graph, elements, tuple(self._dtypes), program.use_glm))
+        for worker in range(count):
+            origins = {}
+            for chain in range(worker, chains, count):
+                rng = np.random.default_rng(
+                    np.random.SeedSequence(self._settings.seed, spawn_key=(self._number, chain))
+                )
+                origins[chain] = program.starts(rng), int(rng.integers(1, 2**31))
+            workers.give(worker, Job(self._number, sampler, origins, self._schedule, self._dtypes))
+
+    def follow(self, workers: Workers, progress: Progress, deadline: float) -> Part | None:
+        """Collect draws until there are enough, or return None at the deadline."""
+        schedule, traces = self._schedule, self._traces
+        check, expected, waiting = schedule.first_check, float(schedule.first_check), "drawing"
+        while (left := deadline - time.monotonic()) > 0:
+            report = workers.report(min(left, _POLL_SECONDS))
+            if report is not None and report.job == self._number:
+                traces.add(report)
+            if min(traces.done) >= check:
+                outputs = traces.outputs(check)
+                assessments = self._rule.assess(outputs) if schedule.fixed else self._rule.check(outputs)
+                if assessments is not None:
+                    return Part(self._program, traces.draws(check), assessments)
+                slowest, shortfall = self._rule.slowest()
+                waiting = f"waiting for {printable(self._program.outputs[slowest].name)}"
+                check, expected = schedule.check_after(check), check * shortfall
+            done = sum(traces.done) / len(traces.done)
+            doing = "warming up" if done < 0 else waiting
+            progress.show(schedule.warmup + done, schedule.warmup + max(expected, check), doing)
+        return None
+
+    def so_far(self) -> Part | None:
+        """What there is of a run that was cut short: the chains that have any draws, at their common length."""
+        sweeps = min((done for done in self._traces.done if done > 0), default=0)
+        if not sweeps:
+            return None
+        draws = self._traces.draws(sweeps)
+        return Part(self._program, draws, self._rule.assess(draws.outputs))

@@ -1,0 +1,153 @@
+"""A fitted model, and saving and reopening it."""
+
+import csv
+import io
+import platform
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+import xarray as xr
+
+from dentspec.engines.chains import engine_named
+from dentspec.engines.run import Run
+from dentspec.engines.settings import Settings
+from dentspec.graph.program import Program
+from dentspec.results.atomic import replace_files
+from dentspec.results.folder import Folder, earlier_files
+from dentspec.results.manifest import (
+    CODE,
+    DESCRIPTION,
+    DRAWS,
+    MANIFEST,
+    SPEC,
+    SUMMARY,
+    UNITS,
+    damaged,
+    read_manifest,
+    render_manifest,
+)
+from dentspec.results.names import unused
+from dentspec.results.summary import as_text, summarise
+from dentspec.results.tables import Layout, from_csv, to_csv
+from dentspec.results.tree import build_tree
+from dentspec.results.units import unit_tables
+from dentspec.results.verdict import verdict
+
+_LONGEST_FILE_STEM = 50  # characters, of up to four bytes each
+_WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    _summary: pd.DataFrame
+    idata: xr.DataTree
+    units: dict[str, pd.DataFrame]
+    converged: bool
+    verdict: str
+    cautions: list[str]
+    engine: str
+    settings: Settings
+    versions: dict[str, str]
+    spec_text: str
+    code: str
+    description: str
+
+    @classmethod
+    def from_run(
+        cls, run: Run, program: Program, *, spec_text: str, code: str, description: str, cautions: list[str]
+    ) -> Self:
+        packages = ("dentspec", "numpy", *engine_named(run.engine).PACKAGES)
+        return cls(
+            summarise(run, program),
+            build_tree(run, program),
+            unit_tables(run.units),
+            run.converged,
+            verdict(run, program),
+            list(cautions),
+            run.engine,
+            run.settings,
+            {"python": platform.python_version()} | {name: version(name) for name in packages},
+            spec_text,
+            code,
+            description,
+        )
+
+    def summary(self) -> pd.DataFrame:
+        """One row for each parameter."""
+        return self._summary.copy()
+
+    def __repr__(self) -> str:
+        return f"{as_text(self._summary)}\n\n{self.verdict}"
+
+    def save(self, folder: Folder, overwrite: bool = False) -> None:
+        """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
+        folder = Path(folder)
+        earlier = earlier_files(folder, overwrite)
+        files = {SPEC: self.spec_text.encode(), CODE: self.code.encode(), DESCRIPTION: self.description.encode()}
+        # Made in memory, because HDF5 does not recover from a full disk.
+        files[DRAWS] = bytes(self.idata.to_netcdf(engine="h5netcdf"))
+        files[SUMMARY], summary = to_csv(self._summary.reset_index(), SUMMARY)
+        units = {}
+        for level, file in _unit_files(self.units, folder, earlier).items():
+            files[file], layout = to_csv(self.units[level], file)
+            units[level] = asdict(layout)
+        # The manifest goes in last and out first, so even a power cut cannot leave two fits mixed under it.
+        files[MANIFEST] = render_manifest(
+            {name: getattr(self, name) for name in ("converged", "verdict", "cautions", "engine", "versions")}
+            | {"seed": self.settings.seed, "settings": asdict(self.settings), "files": list(files)}
+            | {"summary": asdict(summary), "units": units}
+        )
+        replace_files(folder, files, earlier)
+
+
+def open_fit(folder: Folder) -> Fit:
+    """Read a saved fit into memory."""
+    folder = Path(folder)
+    fields = read_manifest(folder)
+
+    def read[T](file: str, parse: Callable[[bytes], T]) -> T:
+        try:
+            if file not in fields["files"]:
+                raise ValueError("it is not one of the fit's files")
+            return parse((folder / file).read_bytes())
+        except (OSError, ValueError, LookupError, RuntimeError, csv.Error) as error:
+            raise damaged(folder, file, error) from error
+
+    def table(recorded: dict[str, Any]) -> pd.DataFrame:
+        layout = Layout(**recorded)
+        return read(layout.file, lambda content: from_csv(content, layout))
+
+    try:
+        return Fit(
+            table(fields["summary"]).set_index("parameter"),
+            read(DRAWS, _load_tree),
+            {level: table(layout) for level, layout in fields["units"].items()},
+            *(fields[name] for name in ("converged", "verdict", "cautions", "engine")),
+            settings=Settings(**fields["settings"]),
+            versions=fields["versions"],
+            spec_text=read(SPEC, bytes.decode),
+            code=read(CODE, bytes.decode),
+            description=read(DESCRIPTION, bytes.decode),
+        )
+    except (KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, MANIFEST, error) from error
+
+
+def _load_tree(content: bytes) -> xr.DataTree:
+    return xr.load_datatree(io.BytesIO(content), engine="h5netcdf")
+
+
+def _unit_files(levels: Iterable[str], folder: Path, earlier: list[str]) -> dict[str, str]:
+    """A name for each level's file that is legal on every system, and that no file of the user's has."""
+    others = [path for path in (folder / UNITS).glob("*") if f"{UNITS}/{path.name}" not in earlier]
+    taken, files = _WINDOWS_DEVICES | {path.stem.lower() for path in others if path.suffix.lower() == ".csv"}, {}
+    for level in levels:
+        stem = unused(re.sub(r"[^\w-]+", "_", level.lower())[:_LONGEST_FILE_STEM].strip("_-") or "unit", taken)
+        taken.add(stem)
+        files[level] = f"{UNITS}/{stem}.csv"
+    return files

@@ -1,0 +1,52 @@
+"""The table of parameters, as data and as text."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from dentspec.engines.progress import printable
+from dentspec.engines.run import Run
+from dentspec.graph.program import Program
+
+COLUMNS = ["mean", "sd", "q2.5", "median", "q97.5", "mcse", "ess_bulk", "ess_tail", "r_hat"]
+_ESTIMATES = COLUMNS[:5]
+
+
+def summarise(run: Run, program: Program) -> pd.DataFrame:
+    rows = []
+    with np.errstate(all="ignore"):
+        for output, assessment in enumerate(run.assessments):
+            draws = run.draws.outputs[:, :, output].ravel()
+            if draws.min() == draws.max():  # summing would add rounding error to a fixed value
+                mean, sd = draws[0], 0.0
+            else:
+                mean, sd = draws.mean(), np.sqrt(np.sum((draws - draws.mean()) ** 2) / (len(draws) - 1))
+            rows.append([mean, sd, *np.quantile(draws, [0.025, 0.5, 0.975]), *assessment.diagnostics])
+    names = pd.Index([output.name for output in program.outputs], name="parameter", dtype="str")
+    return pd.DataFrame(rows, index=names, columns=COLUMNS, dtype=float)
+
+
+def as_text(summary: pd.DataFrame) -> str:
+    lines = [["parameter", *_ESTIMATES, "ess_bulk", "ess_tail", "r_hat"]]
+    for name, row in zip(summary.index, summary.to_dict("records"), strict=True):
+        estimates = [_estimate(row[column], row["sd"]) for column in _ESTIMATES]
+        diagnostics = [_fixed(row["ess_bulk"], 0), _fixed(row["ess_tail"], 0), _fixed(row["r_hat"], 3)]
+        lines.append([printable(name), *estimates, *diagnostics])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip() for name, *cells in lines
+    )
+
+
+def _estimate(value: float, sd: float) -> str:
+    """To the second digit of the sd, which is about as far as 400 effective draws can tell."""
+    if not 1e-6 < sd < 1e6 or not abs(value) < 1e9:
+        return f"{value:.4g}"
+    decimals = max(2, 1 - math.floor(math.log10(sd))) if sd < 100 else 0
+    # Beside a long right tail, a small quantile would otherwise read as 0.
+    return f"{value:.2g}" if sd >= 1 and 0 < abs(value) < 10**-decimals else f"{value:z.{decimals}f}"
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return "" if math.isnan(value) else f"{value:.{decimals}f}" if value < 1e9 else f"{value:.1g}"

@@ -1,0 +1,34 @@
+"""One table for each level: the columns that identify a unit, then what is known of it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dentspec.engines.units import UnitResult
+from dentspec.expr import labelled
+from dentspec.results.names import unused
+
+
+def unit_tables(results: Sequence[UnitResult]) -> dict[str, pd.DataFrame]:
+    levels: dict[str, list[UnitResult]] = {}
+    for result in results:
+        levels.setdefault(result.output.level, []).append(result)
+    return {level: _table(members) for level, members in levels.items()}
+
+
+def _table(results: Sequence[UnitResult]) -> pd.DataFrame:
+    """Some quantities, such as imputed values, exist for only some units; the others have blanks."""
+    longest_first = sorted((result.output for result in results), key=lambda output: -len(output.labels))
+    units = pd.Index([label for output in longest_first for label in output.labels], dtype=object).unique()
+    columns: dict[str, pd.Series] = {}
+    for output in longest_first:
+        for name, keys in output.keys.items():
+            known = pd.Series(keys, index=pd.Index(output.labels, dtype=object), dtype="str").reindex(units)
+            columns[name] = columns[name].fillna(known) if name in columns else known
+    columns = {name: keys.fillna("") for name, keys in columns.items()}
+    for result in results:
+        name, labels = result.output.name, pd.Index(result.output.labels, dtype=object)
+        for (category, statistic), values in result.columns.items():
+            heading = f"{labelled(name, category) if result.output.categories else name}.{statistic}"
+            columns[unused(heading, columns)] = pd.Series(values, index=labels).reindex(units)
+    return pd.DataFrame({name: column.array for name, column in columns.items()})
