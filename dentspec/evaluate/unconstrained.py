@@ -1,0 +1,100 @@
+"""The unknowns of a graph as one unbounded vector, for samplers that follow gradients."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import jax.numpy as jnp
+import numpy as np
+
+from dentspec.arrays import Array, Floats, Ints
+from dentspec.errors import DentspecError
+from dentspec.evaluate.density import Point, scope_at
+from dentspec.evaluate.observed import bounds, limits, part, recorded
+from dentspec.evaluate.scope import Scope, needed
+from dentspec.evaluate.tensor import Tensor, Values, ordered
+from dentspec.evaluate.terms import density_inputs, total
+from dentspec.evaluate.transforms import bounded, unbounded
+from dentspec.graph.distributions import DISTRIBUTIONS
+from dentspec.graph.expr import Expr
+from dentspec.graph.nodes import Deterministic, Graph, Stochastic
+
+
+@dataclass(frozen=True, eq=False)
+class Unknowns:
+    """The unknown elements of one statement."""
+
+    node: Stochastic
+    values: Array  # of the whole statement, where they are observed
+    places: Ints  # among those values, flattened
+
+    @property
+    def partial(self) -> bool:
+        return len(self.places) < self.values.size
+
+    def pick(self, tensor: Tensor) -> Values:
+        if not tensor.axes:
+            return tensor.values
+        flat = tensor.spread(ordered(self.node.plates)).reshape(-1)
+        return flat[self.places] if self.partial else flat
+
+    def fill(self, picked: Values) -> Tensor:
+        if self.partial:
+            picked = jnp.asarray(np.nan_to_num(self.values).ravel()).at[self.places].set(picked, unique_indices=True)
+        return Tensor(picked.reshape(self.values.shape), ordered(self.node.plates))
+
+
+class Unconstrained:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        stochastic = [node for node in graph.nodes if isinstance(node, Stochastic)]
+        self.unknowns: list[Unknowns] = []
+        self._observed: list[Stochastic] = []
+        for node in stochastic:
+            values, blank = recorded(node, graph.data)
+            if blank.any():
+                _require_continuous(node)
+                self.unknowns.append(Unknowns(node, values, np.flatnonzero(blank)))
+            if not blank.all():
+                self._observed.append(node)
+        self._limits = [limit for node in stochastic for side in limits(node) for limit in side]
+        self.sizes = [len(unknowns.places) for unknowns in self.unknowns]
+
+    def vector(self, point: Point) -> Floats:
+        """It is not finite where the point lies on or outside its bounds."""
+        scope = scope_at(self.graph, point, self._limits)
+        parts = [np.zeros(0)]
+        for unknowns in self.unknowns:
+            node = unknowns.node
+            value = Tensor(part(node, np.asarray(point[node.target.name], dtype=np.float64)), ordered(node.plates))
+            parts.append(np.ravel(unbounded(*map(unknowns.pick, (value, *bounds(node, scope))))))
+        return np.concatenate(parts)
+
+    def scope(self, vector: Values, exprs: Iterable[Expr]) -> tuple[Scope, Values]:
+        """The values that `exprs` need, and the log Jacobian of the change of variables."""
+        scope, log_jacobian = Scope(self.graph), jnp.zeros(())
+        parts = jnp.split(vector, np.cumsum(self.sizes)[:-1])
+        free = {id(unknowns.node): (unknowns, parts[number]) for number, unknowns in enumerate(self.unknowns)}
+        for node in needed(self.graph, [*exprs, *self._limits]):
+            if isinstance(node, Deterministic):
+                scope.define(node, scope(node.value))
+            elif id(node) not in free:
+                scope.define(node, Tensor(recorded(node, self.graph.data)[0], ordered(node.plates)))
+            else:
+                unknowns, picked = free[id(node)]
+                if any(limits(node)):
+                    picked, log_slope = bounded(picked, *map(unknowns.pick, bounds(node, scope)))
+                    log_jacobian += log_slope.sum()
+                scope.define(node, unknowns.fill(picked))
+        return scope, log_jacobian
+
+    def log_density(self, vector: Values) -> Values:
+        scope, log_jacobian = self.scope(vector, density_inputs(self.graph))
+        return total(scope, self._observed) + log_jacobian
+
+
+def _require_continuous(node: Stochastic) -> None:
+    if DISTRIBUTIONS[node.law.name].discrete:
+        raise DentspecError(
+            f"the nuts engine cannot sample `{node.target.name}`, which is discrete and unknown",
+            hint="use `--engine jags`",
+        )
