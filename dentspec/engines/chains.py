@@ -47,7 +47,10 @@ class Chain(Protocol):
 
 
 class Sampler(Protocol):
-    """Pickled to each worker process, where it starts that worker's chains; they may share what it compiles."""
+    """Pickled to each worker process, where it starts that worker's chains; they may share what it compiles.
+
+    The worker starts all its chains before it moves any, and then makes each call on every one of them, in order.
+    """
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> Chain:
         """`start` comes from `Program.starts`; `seed` is positive and below 2^31; `warmup` may be 0."""

@@ -77,8 +77,10 @@ class Driver:
             progress.show(schedule.warmup + done, schedule.warmup + max(expected, check), doing)
         return None
 
-    def so_far(self) -> Part | None:
+    def so_far(self, workers: Workers) -> Part | None:
         """What there is of a run that was cut short: the chains that have any draws, at their common length."""
+        for report in workers.last_reports():
+            self._traces.add(report)
         sweeps = min((done for done in self._traces.done if done > 0), default=0)
         if not sweeps:
             return None

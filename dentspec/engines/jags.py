@@ -4,21 +4,26 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 import numpy as np
 
 from dentspec.arrays import Array, Floats
 from dentspec.emit.code import Code, emit
 from dentspec.engines.chains import Chunk, Task
+from dentspec.engines.names import unused
 from dentspec.errors import DentspecError
 from dentspec.graph.expr import Position, Ref
+from dentspec.graph.nodes import Deterministic
 
 WARMUP = 300  # the starts are near the posterior, and a long run discards more
 PACKAGES = ("pyjags",)
 
+_GENERATOR = "base::Mersenne-Twister"
 _NEVER = 2**31 - 1  # a thinning interval
 
 
@@ -32,83 +37,98 @@ def load() -> None:
 
 
 def sampler(task: Task) -> "JagsSampler":
-    shapes = task.graph.shapes()
-    columns: dict[str, list[tuple[int, int]]] = {}
-    for column, element in enumerate(task.outputs):
-        columns.setdefault(element.name, []).append((column, _flat_position(element, shapes[element.name])))
-    return JagsSampler(emit(task.graph, "jags"), columns, {name: shapes[name] for name in task.nodes}, task.use_glm)
+    # Setting or clearing a monitor takes a pass over part of the graph, so one vector gathers all the outputs.
+    graph, shapes = task.graph, task.graph.shapes()
+    name = unused("recorded", shapes.keys() | graph.data.keys())
+    gathering = [
+        Deterministic(target=Ref(name, (Position(place),)), value=element, section=graph.nodes[-1].section)
+        for place, element in enumerate(task.outputs)
+    ]
+    code = emit(replace(graph, nodes=(*graph.nodes, *gathering)), "jags")
+    return JagsSampler(code, name if gathering else None, {node: shapes[node] for node in task.nodes}, task.use_glm)
 
 
-def _flat_position(element: Ref, shape: tuple[int, ...]) -> int:
-    place = [index.value for index in element.indices if isinstance(index, Position)]
-    return int(np.ravel_multi_index(place, shape, order="F")) if shape else 0
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class JagsSampler:
+    """A worker's chains share one JAGS model, which costs little more to compile and to hold than one chain does."""
+
     code: Code
-    columns: dict[str, list[tuple[int, int]]]  # for each node, its outputs and their places in it, first index fastest
+    recorded: str | None
     snapshot_shapes: dict[str, tuple[int, ...]]
     use_glm: bool
+    _inits: list[dict[str, object]] = field(default_factory=list)
+    _sampling: bool = False
+    chunks: list[Chunk] = field(default_factory=list)  # the latest of each chain
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> "JagsChain":
-        return JagsChain(self, start, seed)
+        self._inits.append(_masked(self.code.starts(start)) | {".RNG.name": _GENERATOR, ".RNG.seed": seed})
+        return JagsChain(self, len(self._inits) - 1)
 
-
-class JagsChain:
-    def __init__(self, sampler: JagsSampler, start: dict[str, Array], seed: int) -> None:
+    @cached_property
+    def _console(self) -> Any:
         from pyjags.model import Model
         from pyjags.modules import load_module
 
-        self._sampler, self._sampling = sampler, False
         # Loaded before the other two, glm is silently unused.
-        for module in ("basemod", "bugs", *["glm"] * sampler.use_glm):
+        for module in ("basemod", "bugs", *["glm"] * self.use_glm):
             load_module(module)
-        code = sampler.code
-        init = _masked(code.starts(start)) | {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed}
+        data, inits = _masked(self.code.data), self._inits
         with _explained("could not start"):
-            model = Model(code=code.text, data=_masked(code.data), init=init, chains=1, adapt=0, progress_bar=False)
-        self._console = model.console
+            return Model(self.code.text, data, inits, chains=len(inits), adapt=0, progress_bar=False).console
 
     def warm(self, sweeps: int) -> None:
         with _explained("failed during the warm-up"):
             self._console.update(sweeps)
 
-    def advance(self, sweeps: int, snapshots: range) -> Chunk:
-        columns, shapes = self._sampler.columns, self._sampler.snapshot_shapes
+    def advance(self, sweeps: int, snapshots: range) -> None:
         with _explained("failed while sampling"):
             traces = self._traces(sweeps, snapshots)
-        outputs = np.empty((sweeps, sum(map(len, columns.values()))))
-        for name, places in columns.items():
-            into, taken = zip(*places, strict=True)
-            outputs[:, into] = traces[name][:, taken]
-        nodes = {}
-        for name, shape in shapes.items() if snapshots else ():
-            trace = traces[name][snapshots] if name in columns else traces[name]
-            nodes[name] = trace.reshape((len(snapshots), *shape), order="F")
-        return Chunk(outputs, nodes)
+        outputs = traces.pop(self.recorded) if self.recorded else np.empty((len(self._inits), sweeps, 0))
+        for name, trace in traces.items():
+            values = trace.reshape((*trace.shape[:2], *self.snapshot_shapes[name]), order="F")
+            traces[name] = values - 1 if self.code.holds_positions(name) else values
+        self.chunks = [
+            Chunk(outputs[chain], {name: values[chain] for name, values in traces.items()})
+            for chain in range(len(self._inits))
+        ]
 
     def _traces(self, sweeps: int, snapshots: range) -> dict[str, Floats]:
-        """Each monitored node, as sweep by element."""
-        console, every_sweep = self._console, list(self._sampler.columns)
-        occasional = [name for name in self._sampler.snapshot_shapes if name not in self._sampler.columns]
+        """Each monitored node, as chain by sweep by element."""
+        console, nodes = self._console, list(self.snapshot_shapes)
         if not self._sampling:
             console.adaptOff()
             # JAGS draws a node with no observed descendant only while it is monitored. Without this standing monitor,
             # the random numbers would depend on where the chunks happen to begin.
-            console.setMonitors(occasional, _NEVER, "mean")
+            console.setMonitors(nodes, _NEVER, "mean")
             self._sampling = True
-        console.setMonitors(every_sweep, 1, "trace")
+        if self.recorded:
+            console.setMonitor(self.recorded, 1, "trace")
         before = snapshots.start if snapshots else sweeps
         console.update(before)
         if snapshots:
-            console.setMonitors(occasional, snapshots.step, "trace")
+            console.setMonitors(nodes, snapshots.step, "trace")
             console.update(sweeps - before)
         dumped = console.dumpMonitors("trace", True)
         for name in dumped:
             console.clearMonitor(name, "trace")
-        offset = self._sampler.code.holds_positions
-        return {name: values[:, :, 0].T - offset(name) for name, values in dumped.items()}
+        return {name: values.T for name, values in dumped.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class JagsChain:
+    """The first of a worker's chains moves them all."""
+
+    sampler: JagsSampler
+    number: int
+
+    def warm(self, sweeps: int) -> None:
+        if self.number == 0:
+            self.sampler.warm(sweeps)
+
+    def advance(self, sweeps: int, snapshots: range) -> Chunk:
+        if self.number == 0:
+            self.sampler.advance(sweeps, snapshots)
+        return self.sampler.chunks[self.number]
 
 
 def _masked(arrays: dict[str, Array]) -> dict[str, object]:
@@ -126,6 +146,6 @@ def _explained(what: str) -> Iterator[None]:
         said = re.sub(r"\s*\n\s*", "; ", str(error).strip())
         raise DentspecError(
             f"JAGS {what}: {said}",
-            hint="`dentspec compile` shows the code that names this node. Check that the priors allow the data, "
-            "rescale very large covariates, or try --engine nuts",
+            hint="`dentspec compile` shows the code that names this node. Check that the priors allow the data and "
+            "that each report is defined for every draw; rescale very large covariates, or try --engine nuts",
         ) from error

@@ -36,7 +36,8 @@ class Report:
 
     job: int
     chain: int
-    done: int  # sweeps so far; negative during the warm-up, when nothing else is reported
+    first: int  # sweeps before this report
+    done: int  # sweeps with it; negative during the warm-up, when nothing else is reported
     outputs: Series | None = None  # under the one name "outputs"
     stats: Series | None = None
     snapshots: Series | None = None

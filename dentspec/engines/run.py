@@ -105,9 +105,8 @@ def _fit_each(
                 return parts, "finished"
         except KeyboardInterrupt:
             ending = "interrupted"
-    workers.close()
     # Pooled with whole fits, an unfinished one would cut them all to its own length.
-    if not parts and driver is not None and (part := driver.so_far()) is not None:
+    if not parts and driver is not None and (part := driver.so_far(workers)) is not None:
         parts.append(part)
     return parts, ending
 

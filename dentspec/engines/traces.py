@@ -69,6 +69,8 @@ class Traces:
         self._divergent: list[int] = []
 
     def add(self, report: Report) -> None:
+        if report.first != self.done[report.chain]:  # Ctrl-C lost the one before it, so this chain ends there
+            return
         self._outputs[report.chain].add(report.outputs)
         self._stats[report.chain].add(report.stats)
         self._snapshots[report.chain].add(report.snapshots)

@@ -15,10 +15,15 @@ _FLAT_IN_PLACES = {"equals", "less", "at_most", "min", "max"}
 
 def unknown_elements(graph: Graph) -> dict[str, Bools]:
     """For each stochastic array that has unknown elements, where they are."""
-    shapes, unknown = graph.shapes(), {}
-    for name in dict.fromkeys(node.target.name for node in graph.nodes if isinstance(node, Stochastic)):
-        data = graph.data.get(name, np.broadcast_to(np.nan, shapes[name]))
-        unknown[name] = np.isnan(data) if data.dtype.kind == "f" else data < 0
+    shapes = graph.shapes()
+    unknown: dict[str, Bools] = {}
+    for node in graph.nodes:
+        if isinstance(node, Stochastic):
+            name = node.target.name
+            unknown.setdefault(name, np.zeros(shapes[name], dtype=bool))[_place(node.target)] = True
+    for name in unknown.keys() & graph.data.keys():
+        data = graph.data[name]
+        unknown[name] &= np.isnan(data) if data.dtype.kind == "f" else data < 0
     return {name: where for name, where in unknown.items() if where.any()}
 
 
@@ -38,9 +43,8 @@ def must_move(graph: Graph, elements: Sequence[Ref]) -> list[bool]:
 
     def moves(element: Ref, seen: frozenset[str]) -> bool:
         nodes = [node for node in statements[element.name] if all(map(_covers, node.target.indices, element.indices))]
-        if element.name in unknown:
-            place = tuple(index.value if isinstance(index, Position) else slice(None) for index in element.indices)
-            return bool(unknown[element.name][place].all())
+        if element.name in unknown and unknown[element.name][_place(element)].all():
+            return True
         if len(nodes) != 1 or not isinstance(nodes[0], Deterministic) or element.name in seen:
             return False
         parts = list(nodes[0].value.walk())
@@ -50,6 +54,16 @@ def must_move(graph: Graph, elements: Sequence[Ref]) -> list[bool]:
         return len(read) == 1 and read[0].name in statements and moves(read[0], seen | {element.name})
 
     return [moves(element, frozenset()) for element in elements]
+
+
+def _place(element: Ref) -> tuple[slice, ...]:
+    return tuple(map(_span, element.indices))
+
+
+def _span(index: Expr) -> slice:
+    if isinstance(index, Position):
+        return slice(index.value, index.value + 1)
+    return slice(index.start, index.stop) if isinstance(index, Plate) else slice(None)
 
 
 def _covers(defined: Expr, index: Expr) -> bool:

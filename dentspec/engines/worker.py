@@ -60,11 +60,13 @@ def _reports(job: Job) -> Iterator[Report]:
         for number, chain in chains.items():
             if done < 0:
                 chain.warm(sweeps)
-                yield Report(job.number, number, done + sweeps)
+                yield Report(job.number, number, done, done + sweeps)
             else:
                 yield _advance(job, number, chain, done, sweeps)
         pace = (time.perf_counter() - began) / (len(chains) * sweeps)
-        done, turn = done + sweeps, max(1, int(min(_TURN_SECONDS / pace, 8 * turn, _LONGEST_TURN)))
+        done += sweeps
+        # The pace of the warm-up says little about what follows it.
+        turn = max(1, int(min(_TURN_SECONDS / pace, 8 * turn, _LONGEST_TURN))) if done else 1
 
 
 def _advance(job: Job, number: int, chain: Chain, done: int, sweeps: int) -> Report:
@@ -76,6 +78,7 @@ def _advance(job: Job, number: int, chain: Chain, done: int, sweeps: int) -> Rep
     return Report(
         job.number,
         number,
+        done,
         done + sweeps,
         outputs=Series(done + kept, {"outputs": chunk.outputs[kept]}),
         stats=Series(done + kept, {name: values[kept] for name, values in chunk.stats.items()}),

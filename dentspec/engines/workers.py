@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -110,6 +111,14 @@ class Workers:
         if isinstance(message, DentspecError):
             raise message
         return message
+
+    def last_reports(self) -> Iterator[Report]:
+        """End the workers, and give the reports that were still waiting."""
+        self.close()
+        while not self._inbox.empty():
+            item = self._inbox.get()
+            if isinstance(item, bytes) and isinstance(message := pickle.loads(item), Report):
+                yield message
 
     def close(self) -> None:
         self._dismiss(0)

@@ -14,6 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from dentspec.engines.chains import engine_named
+from dentspec.engines.names import unused
 from dentspec.engines.run import Run
 from dentspec.engines.settings import Settings
 from dentspec.graph.program import Program
@@ -31,13 +32,13 @@ from dentspec.results.manifest import (
     read_manifest,
     render_manifest,
 )
-from dentspec.results.names import unused
 from dentspec.results.summary import as_text, summarise
 from dentspec.results.tables import Layout, from_csv, to_csv
 from dentspec.results.tree import build_tree
 from dentspec.results.units import unit_tables
 from dentspec.results.verdict import verdict
 
+_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions")
 _LONGEST_FILE_STEM = 50  # characters, of up to four bytes each
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
@@ -98,7 +99,7 @@ class Fit:
             units[level] = asdict(layout)
         # The manifest goes in last and out first, so even a power cut cannot leave two fits mixed under it.
         files[MANIFEST] = render_manifest(
-            {name: getattr(self, name) for name in ("converged", "verdict", "cautions", "engine", "versions")}
+            {name: getattr(self, name) for name in _IN_MANIFEST}
             | {"seed": self.settings.seed, "settings": asdict(self.settings), "files": list(files)}
             | {"summary": asdict(summary), "units": units}
         )
@@ -127,9 +128,8 @@ def open_fit(folder: Folder) -> Fit:
             table(fields["summary"]).set_index("parameter"),
             read(DRAWS, _load_tree),
             {level: table(layout) for level, layout in fields["units"].items()},
-            *(fields[name] for name in ("converged", "verdict", "cautions", "engine")),
+            **{name: fields[name] for name in _IN_MANIFEST},
             settings=Settings(**fields["settings"]),
-            versions=fields["versions"],
             spec_text=read(SPEC, bytes.decode),
             code=read(CODE, bytes.decode),
             description=read(DESCRIPTION, bytes.decode),

@@ -45,7 +45,7 @@ def from_csv(content: bytes, layout: Layout) -> pd.DataFrame:
     whole = content.endswith(b"\n") and len(rows) == layout.rows and all(len(row) == len(header) for row in rows)
     if not whole or header != list(map(as_cell, layout.columns)):
         raise ValueError("it does not have the rows and columns that were saved")
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for place, name in enumerate(layout.columns):
         cells = [row[place] for row in rows]
         if place < layout.text_columns:

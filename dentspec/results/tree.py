@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from dentspec.arrays import Array
+from dentspec.engines.names import unused
 from dentspec.engines.run import Run
 from dentspec.graph.program import Output, Program
-from dentspec.results.names import unused
 
 _SAMPLE_DIMS = ("chain", "draw")
 # In a tree and in netCDF a slash separates groups, and a NUL ends a text.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from dentspec.engines.names import unused
 from dentspec.engines.units import UnitResult
 from dentspec.expr import labelled
-from dentspec.results.names import unused
 
 
 def unit_tables(results: Sequence[UnitResult]) -> dict[str, pd.DataFrame]:
