@@ -10,11 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from dentspec.arrays import Array, Floats
+from dentspec.evaluate.blanks import unknown_nodes
 from dentspec.evaluate.compiled import Compiled
 from dentspec.evaluate.observed import part, recorded
 from dentspec.evaluate.scope import Scope, needed
 from dentspec.evaluate.tensor import Tensor, Values, library, ordered
-from dentspec.evaluate.terms import density_inputs, term, total
+from dentspec.evaluate.terms import density_inputs, possible, term, total
 from dentspec.graph.expr import Expr
 from dentspec.graph.nodes import Deterministic, Graph, Stochastic
 from dentspec.graph.program import Program
@@ -46,11 +47,7 @@ def scope_at(
 def on_points(graph: Graph, function: Callable[[dict[str, Values]], Any]) -> Callable[[Point], Any]:
     """`function` of a point, compiled once."""
     shapes = graph.shapes()
-    types = {
-        node.target.name: np.int64 if node.law.name == "categorical" else np.float64
-        for node in graph.nodes
-        if isinstance(node, Stochastic) and recorded(node, graph.data)[1].any()
-    }
+    types = {n.target.name: np.int64 if n.law.name == "categorical" else np.float64 for n in unknown_nodes(graph)}
     compiled = Compiled(function, {name: np.zeros(shapes[name], kind) for name, kind in types.items()})
     return lambda point: compiled(
         {name: np.asarray(point[name], kind).reshape(shapes[name]) for name, kind in types.items()}
@@ -66,6 +63,18 @@ def log_density_function(graph: Graph) -> Callable[[Point], float]:
 
 def log_density(graph: Graph, point: Point) -> float:
     return log_density_function(graph)(point)
+
+
+def first_impossible(graph: Graph, point: Point) -> str | None:
+    """The name of the first statement whose log density is not finite."""
+    scope = scope_at(graph, {name: np.asarray(values) for name, values in point.items()}, density_inputs(graph))
+    for node in graph.nodes:
+        if isinstance(node, Deterministic):
+            continue
+        inside = not isinstance(node, Stochastic) or np.all(possible(node, scope).values)
+        if not (inside and np.isfinite(scope(term(node)).values).all()):
+            return node.target.name
+    return None
 
 
 def pointwise_function(program: Program) -> Callable[[Point], Floats]:

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from dentspec.arrays import Array, Bools
+from dentspec.evaluate.blanks import is_blank
 from dentspec.evaluate.functions import FUNCTIONS
 from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.store import Stored
@@ -29,7 +30,7 @@ def recorded(node: Stochastic, arrays: dict[str, Array]) -> tuple[Array, Bools]:
         shape = sizes(ordered(node.plates))
         return np.zeros(shape, dtype=np.int64), np.ones(shape, dtype=np.bool_)
     values = part(node, np.asarray(arrays[node.target.name]))
-    return values, ~(values >= 0) if node.law.name == "categorical" else np.isnan(values)
+    return values, is_blank(node, values)
 
 
 def limits(node: Stochastic) -> tuple[list[Expr], list[Expr]]:

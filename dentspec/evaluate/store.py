@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from dentspec.evaluate.blanks import span
 from dentspec.evaluate.tensor import Tensor, Values, known, library, ordered, traced
 from dentspec.graph.expr import Expr, Plate, Position
 
@@ -46,9 +47,9 @@ class Stored:
 
     def write(self, target: Sequence[Expr], tensor: Tensor) -> None:
         indices = [target[axis] for axis in self._order]
-        box = tuple(map(_span, indices))
+        box = tuple(map(span, indices))
         values = tensor.spread(tuple(index for index in indices if isinstance(index, Plate)))
-        self._blocks.append(_Block(box, values.reshape([len(span) for span in box])))
+        self._blocks.append(_Block(box, values.reshape([len(side) for side in box])))
         self._joined = None
 
     def whole(self) -> Values:
@@ -63,7 +64,7 @@ class Stored:
             for index in indices
         ]
         box = tuple(
-            full if isinstance(index, Tensor) else _span(index) for index, full in zip(indices, self._box, strict=True)
+            full if isinstance(index, Tensor) else span(index) for index, full in zip(indices, self._box, strict=True)
         )
         plates = tuple(index for index in indices if isinstance(index, Plate))
         lookups = {axis: index for axis, index in enumerate(indices) if isinstance(index, Tensor)}
@@ -89,11 +90,6 @@ def positions(plate: Plate) -> Tensor:
     return Tensor(np.arange(plate.start, plate.stop), (plate,))
 
 
-def _span(index: object) -> range:
-    assert isinstance(index, Plate | Position), index
-    return range(index.start, index.stop) if isinstance(index, Plate) else range(index.value, index.value + 1)
-
-
 def _gather(values: Values, index: Values) -> Values:
     index = library(index).asarray(index).astype(np.int32)
     if known(values, index):
@@ -104,15 +100,15 @@ def _gather(values: Values, index: Values) -> Values:
 def _join(blocks: list[_Block], box: Box) -> Values:
     """The blocks as one array, with zeros where no statement has written yet."""
     if not blocks:
-        return np.zeros([len(span) for span in box], dtype=np.int64)
+        return np.zeros([len(side) for side in box], dtype=np.int64)
     if len(blocks) == 1 and blocks[0].holds(box):
         return blocks[0].cut(box)
     # Slice along the first axis on which a block begins or ends; concatenation is cheaper than updating in place.
-    for axis, span in enumerate(box):
+    for axis, side in enumerate(box):
         ends = {end for block in blocks for end in (block.box[axis].start, block.box[axis].stop)}
-        if inner := sorted(end for end in ends if span.start < end < span.stop):
+        if inner := sorted(end for end in ends if side.start < end < side.stop):
             parts = []
-            for start, stop in zip([span.start, *inner], [*inner, span.stop], strict=True):
+            for start, stop in zip([side.start, *inner], [*inner, side.stop], strict=True):
                 crossing = [block for block in blocks if start in block.box[axis]]
                 parts.append(_join(crossing, (*box[:axis], range(start, stop), *box[axis + 1 :])))
             return library(*parts).concatenate(parts, axis)

@@ -8,13 +8,13 @@ import numpy as np
 
 from dentspec.arrays import Array, Floats, Ints
 from dentspec.errors import DentspecError
+from dentspec.evaluate.blanks import require_continuous
 from dentspec.evaluate.density import Point, scope_at
 from dentspec.evaluate.observed import bounds, limits, part, recorded
 from dentspec.evaluate.scope import Scope, needed
 from dentspec.evaluate.tensor import Tensor, Values, ordered
 from dentspec.evaluate.terms import density_inputs, total
 from dentspec.evaluate.transforms import bounded, unbounded
-from dentspec.graph.distributions import DISTRIBUTIONS
 from dentspec.graph.expr import Expr
 from dentspec.graph.nodes import Deterministic, Graph, Stochastic
 
@@ -44,7 +44,10 @@ class Unknowns:
 
 
 class Unconstrained:
+    """The vector holds the smallest statements first, so that the parameters of the whole model lie together."""
+
     def __init__(self, graph: Graph) -> None:
+        require_continuous(graph)
         self.graph = graph
         stochastic = [node for node in graph.nodes if isinstance(node, Stochastic)]
         self.unknowns: list[Unknowns] = []
@@ -52,21 +55,25 @@ class Unconstrained:
         for node in stochastic:
             values, blank = recorded(node, graph.data)
             if blank.any():
-                _require_continuous(node)
                 self.unknowns.append(Unknowns(node, values, np.flatnonzero(blank)))
             if not blank.all():
                 self._observed.append(node)
+        self.unknowns.sort(key=lambda unknowns: len(unknowns.places))
         self._limits = [limit for node in stochastic for side in limits(node) for limit in side]
         self.sizes = [len(unknowns.places) for unknowns in self.unknowns]
 
     def vector(self, point: Point) -> Floats:
-        """It is not finite where the point lies on or outside its bounds."""
         scope = scope_at(self.graph, point, self._limits)
         parts = [np.zeros(0)]
         for unknowns in self.unknowns:
             node = unknowns.node
             value = Tensor(part(node, np.asarray(point[node.target.name], dtype=np.float64)), ordered(node.plates))
             parts.append(np.ravel(unbounded(*map(unknowns.pick, (value, *bounds(node, scope))))))
+            if not np.isfinite(parts[-1]).all():
+                raise DentspecError(
+                    f"the starting value of `{node.target.name}` is not strictly within its limits",
+                    hint="look for a prior or a fixed value that leaves it no room",
+                )
         return np.concatenate(parts)
 
     def scope(self, vector: Values, exprs: Iterable[Expr]) -> tuple[Scope, Values]:
@@ -90,11 +97,3 @@ class Unconstrained:
     def log_density(self, vector: Values) -> Values:
         scope, log_jacobian = self.scope(vector, density_inputs(self.graph))
         return total(scope, self._observed) + log_jacobian
-
-
-def _require_continuous(node: Stochastic) -> None:
-    if DISTRIBUTIONS[node.law.name].discrete:
-        raise DentspecError(
-            f"the nuts engine cannot sample `{node.target.name}`, which is discrete and unknown",
-            hint="use `--engine jags`",
-        )

@@ -1,0 +1,115 @@
+"""One compiled NUTS transition, which all chains of a worker share."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpyro.infer.hmc_util import IntegratorState, build_tree, euclidean_kinetic_energy
+
+from dentspec.arrays import Array, Floats
+from dentspec.engines.chains import Task
+from dentspec.engines.nuts_metric import Metric, dense_size
+from dentspec.engines.nuts_state import MOST_DEPTH, State
+from dentspec.errors import DentspecError
+from dentspec.evaluate.blanks import span
+from dentspec.evaluate.compiled import Compiled
+from dentspec.evaluate.density import Point, first_impossible
+from dentspec.evaluate.tensor import Values, sizes
+from dentspec.evaluate.unconstrained import Unconstrained
+from dentspec.graph.expr import Ref
+
+_UNSEEN = 1e300  # a potential from which any finite one is accepted
+
+
+class Kernel:
+    def __init__(self, task: Task) -> None:
+        self._task, self._space = task, Unconstrained(task.graph)
+        self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes)
+        self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)  # a measure of its cost
+        vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
+        self._sweep = Compiled(self._transition, vector, vector, vector, vector, np.eye(self.dense), np.zeros(3), key)
+
+    def begin(self, start: Point) -> State:
+        """One step of length 0 gives the gradient, which then need not be compiled on its own."""
+        position = self._space.vector(start)
+        state = State(position, np.zeros(self.size), _UNSEEN, np.zeros(0))
+        state = self.sweep(state, Metric(np.ones(self.size), np.eye(self.dense)), 0.0, 1, np.random.default_rng(0))
+        if state.potential == _UNSEEN or not np.isfinite(state.potential):
+            name = first_impossible(self._task.graph, start)
+            what = f"the log density of `{name}`" if name else "the gradient of the log density"
+            raise DentspecError(
+                f"{what} is not finite at the starting values",
+                hint="look for a prior or a fixed value that rules out the data",
+            )
+        return state
+
+    def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:
+        momentum, key = rng.standard_normal(self.size), rng.integers(2**32, size=2, dtype=np.uint32)
+        scalars = np.array([state.potential, step, depth])
+        packed = np.asarray(
+            self._sweep(state.position, state.gradient, momentum, metric.scales, metric.block, scalars, key)
+        )
+        potential, energy, acceptance, steps, reached, diverged = packed[:6].tolist()
+        position, gradient = packed[6 : 6 + 2 * self.size].reshape(2, self.size)
+        outputs = packed[6 + 2 * self.size :].copy()
+        return State(
+            position, gradient, potential, outputs, energy, acceptance, step, int(steps), int(reached), diverged > 0
+        )
+
+    def snapshot(self, position: Floats) -> dict[str, Array]:
+        return {name: np.asarray(values) for name, values in self._snapshot(position).items()}
+
+    @cached_property
+    def _snapshot(self) -> Compiled:
+        def whole(position: Values) -> dict[str, Values]:
+            scope, _ = self._space.scope(position, map(Ref, self._task.nodes))
+            return {name: jnp.asarray(scope.whole(name)) for name in self._task.nodes}
+
+        return Compiled(whole, np.zeros(self.size))
+
+    def _transition(self, *arguments: Values) -> Values:
+        position, gradient, momentum, scales, block, (potential, step, depth), key = arguments
+        evaluate = jax.value_and_grad(lambda x: -self._space.log_density(x))
+
+        def mixed(matrix: Values, vector: Values) -> Values:
+            return jnp.concatenate([matrix @ vector[: self.dense], vector[self.dense :]])
+
+        # The momentum stays standard normal: the metric's square root acts on what enters and leaves it.
+        def leapfrog(step: Values, _: Values, state: tuple[Values, ...]) -> Any:
+            position, momentum, _, gradient = state
+            momentum -= 0.5 * step * mixed(block.T, scales * gradient)
+            position += step * scales * mixed(block, momentum)
+            potential, gradient = evaluate(position)
+            momentum -= 0.5 * step * mixed(block.T, scales * gradient)
+            return IntegratorState(position, momentum, potential, gradient)
+
+        state = IntegratorState(position, momentum, potential, gradient)
+        tree = build_tree(
+            leapfrog,
+            euclidean_kinetic_energy,
+            state,
+            jnp.ones(self.size),
+            step,
+            key,
+            max_tree_depth=(depth, MOST_DEPTH),
+        )
+        steps = tree.num_proposals
+        facts = tree.z_proposal_pe, tree.z_proposal_energy, tree.sum_accept_probs / steps, steps, tree.depth
+        vectors = tree.z_proposal, tree.z_proposal_grad, self._outputs(tree.z_proposal)
+        return jnp.concatenate([jnp.array([*facts, tree.diverging]), *vectors])
+
+    def _outputs(self, position: Values) -> Values:
+        """One gather for each array, however many of its elements are recorded."""
+        outputs = self._task.outputs
+        scope, _ = self._space.scope(position, outputs)
+        by_name = defaultdict(list)
+        for number, output in enumerate(outputs):
+            by_name[output.name].append(number)
+        parts = [jnp.zeros(0)]
+        for name, numbers in by_name.items():
+            places = np.array([[span(index).start for index in outputs[number].indices] for number in numbers])
+            parts.append(jnp.broadcast_to(jnp.asarray(scope.whole(name))[tuple(places.T)], len(numbers)))
+        return jnp.concatenate(parts)[np.argsort([n for numbers in by_name.values() for n in numbers])]
