@@ -18,7 +18,7 @@ def summarise(run: Run, program: Program) -> pd.DataFrame:
     with np.errstate(all="ignore"):
         for output, assessment in enumerate(run.assessments):
             draws = run.draws.outputs[:, :, output].ravel()
-            if draws.min() == draws.max():  # summing would add rounding error to a fixed value
+            if len(draws) > 1 and draws.min() == draws.max():  # summing would add rounding error to a fixed value
                 mean, sd = draws[0], 0.0
             else:
                 mean, sd = draws.mean(), np.sqrt(np.sum((draws - draws.mean()) ** 2) / (len(draws) - 1))
@@ -31,7 +31,7 @@ def as_text(summary: pd.DataFrame) -> str:
     lines = [["parameter", *_ESTIMATES, "ess_bulk", "ess_tail", "r_hat"]]
     for name, row in zip(summary.index, summary.to_dict("records"), strict=True):
         estimates = [_estimate(row[column], row["sd"]) for column in _ESTIMATES]
-        diagnostics = [_fixed(row["ess_bulk"], 0), _fixed(row["ess_tail"], 0), _fixed(row["r_hat"], 3)]
+        diagnostics = [_fixed(row["ess_bulk"] // 1, 0), _fixed(row["ess_tail"] // 1, 0), _fixed(row["r_hat"], 3)]
         lines.append([printable(name), *estimates, *diagnostics])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join(

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from engine_doubles import scripted
+from engine_doubles import Scripted, scripted
 
-from dentspec.engines import progress, workers
-from dentspec.engines.run import sample, warm_up
+from dentspec.engines import jags, progress, workers
+from dentspec.engines.run import sample, sample_pooled, warm_up
 from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
 from dentspec.results.verdict import verdict
@@ -130,3 +130,14 @@ def test_a_script_needs_no_main_guard_and_files_in_its_folder_are_not_imported(t
     env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
     said = subprocess.check_output([sys.executable, tmp_path / "script.py"], cwd=tmp_path / "data", env=env, text=True)
     assert said == "True set()\n"
+
+
+def test_an_interrupted_pool_holds_the_whole_fits_and_says_so(monkeypatch):
+    program, scripts = scripted(monkeypatch), iter([Scripted(), Scripted(), Scripted(fate="interrupt")])
+    monkeypatch.setattr(jags, "sampler", lambda task: next(scripts))
+    run = sample_pooled([program] * 5, "jags", Settings(seed=1, draws=300))
+    first, second = np.split(run.draws.outputs, 2, axis=1)
+    assert first.shape == (4, 300, 1)
+    assert not np.isin(first, second).any()  # each fit has seeds of its own
+    assert not run.converged
+    assert "only 2 of the 5 fits" in verdict(run, program)

@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from engine_programs import groups
 
+from dentspec.engines import schedule
+from dentspec.engines.run import sample
+from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
-from dentspec.results.fit import open_fit
+from dentspec.results.fit import Fit, open_fit
 
 
 def test_the_summary_is_arviz_s_of_the_tree(fit):
@@ -102,3 +106,25 @@ def test_a_damaged_fit_is_refused(fit, tmp_path, file, damage, message):
     path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
     with pytest.raises(DentspecError, match=message):
         open_fit(tmp_path)
+
+
+def test_sampler_statistics_and_thinned_effects_have_groups_of_their_own(monkeypatch, tmp_path):
+    monkeypatch.setattr(schedule, "_LARGE_SNAPSHOT", 1)
+    program = groups()
+    run = sample(program, "nuts", Settings(seed=1, chains=1, draws=40))
+    fit = Fit.from_run(run, program, spec_text="", code="", description="", cautions=[])
+    assert fit.idata.sample_stats["diverging"].dtype == bool
+    assert fit.idata.sample_stats["diverging"].shape == (1, 40)
+    assert fit.idata.posterior_units["y.effect(child)"].shape == (1, 10, 6)
+    fit.save(tmp_path)
+    xr.testing.assert_identical(open_fit(tmp_path).idata, fit.idata)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_single_draw_is_summarised_and_not_converged(tmp_path):
+    program = groups()
+    run = sample(program, "jags", Settings(seed=1, chains=1, warmup=0, draws=1))
+    Fit.from_run(run, program, spec_text="", code="", description="", cautions=[]).save(tmp_path)
+    fit = open_fit(tmp_path)
+    assert "too few draws to judge y.mu" in str(fit)
+    assert fit.summary()["sd"].isna().all()
