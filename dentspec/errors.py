@@ -43,6 +43,10 @@ class DentspecError(Exception):
         return _render("error", self.message, self.span, self.hint)
 
 
+class DentspecWarning(UserWarning):
+    """The category of the Python warnings that carry cautions, and the news that a fit has not converged."""
+
+
 @dataclass(frozen=True)
 class Caution:
     """A legal choice that may mislead. It is shown prominently and leaves the exit status alone."""

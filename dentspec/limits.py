@@ -13,3 +13,8 @@ MAX_KEPT_VALUES = 500_000_000  # draws times chains times parameters: 4 GB
 MAX_ROWS = 20_000_000  # in a table, as read and after `stack` and `count`
 MAX_UNPACKED_BYTES = 1_000_000_000  # in a data file, once unpacked
 MAX_PLACEHOLDERS = 4  # in one `stack` pattern
+
+MAX_CELLS = 2_000  # coefficients of one factor or interaction
+MAX_TERMS = 250  # terms of one formula, once `*` is expanded
+MAX_CORRELATED = 20  # group effects that share one correlation matrix
+MAX_STATES = 1_024  # joint states of the discrete unknowns that are summed out together

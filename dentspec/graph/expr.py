@@ -4,10 +4,10 @@ A *position* counts from 0 here and from 1 in BUGS. Plates, `Position`s, index a
 positions; they serve only as indices, as categorical values, and in `equals` with each other.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -169,10 +169,12 @@ class LogDensity(Expr):
 ZERO: Expr = Const(0.0)
 ONE: Expr = Const(1.0)
 
-_FOLDS: dict[str, np.ufunc] = {
+# The functions that a user's own arithmetic can reach, for constants and starting values.
+ARRAY_FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "negate": np.negative, "pow": np.power},
     **{"exp": np.exp, "log": np.log, "sqrt": np.sqrt, "abs": np.abs, "min": np.minimum, "max": np.maximum},
     **{"equals": np.equal, "less": np.less, "at_most": np.less_equal},
+    **{"ilogit": lambda x: np.exp(-np.logaddexp(0, -x)), "logit": lambda p: np.log(p) - np.log1p(-p)},
 }
 
 
@@ -188,9 +190,9 @@ def call(function: str, *operands: Operand) -> Expr:
     assert function in FUNCTIONS, function
     arguments = tuple(map(wrap, operands))
     constants = [argument.value for argument in arguments if isinstance(argument, Const | Position)]
-    if len(constants) == len(arguments) and function in _FOLDS:
+    if len(constants) == len(arguments) and function in ARRAY_FUNCTIONS:
         with np.errstate(all="ignore"):
-            return Const(float(_FOLDS[function](*constants)))
+            return Const(float(ARRAY_FUNCTIONS[function](*constants)))
     return _simplified(function, arguments) or Call(function, arguments)
 
 
@@ -246,3 +248,13 @@ def exp(x: Operand) -> Expr:
 
 def log(x: Operand) -> Expr:
     return call("log", x)
+
+
+def compute(expression: Expr, leaf: Callable[[Expr], Any]) -> Any:
+    """The value of arithmetic, in NumPy, given the values of everything else in it."""
+    if isinstance(expression, Const | Position):
+        return expression.value
+    if not isinstance(expression, Call):
+        return leaf(expression)
+    with np.errstate(all="ignore"):
+        return 1.0 * ARRAY_FUNCTIONS[expression.function](*(compute(part, leaf) for part in expression.arguments))

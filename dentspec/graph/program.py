@@ -69,4 +69,5 @@ class Program:
     # `Graph.data` (NaN, or -1 for positions) where the element is observed.
     starts: Starts
     pointwise: Pointwise | None = None  # only under the plan that merges no rows
+    cut: tuple[str, ...] = ()  # statements about validation tables that the rest must not be fitted jointly with
     use_glm: bool = True  # whether JAGS should load its glm module

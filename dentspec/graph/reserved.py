@@ -15,16 +15,19 @@ _R = """
     c F pi list return
 """
 _NIMBLE = """
-    asCol asRow besselK calculate calculateDiff ceiling chol cube expit expm1 floor getLogProb getParam iprobit lfactorial
-    lgamma log1p nimbleFunction pmax pmin simulate values
-    nodes vars modelDef defaultModelValues origData origInits isDataEnv isDataVars classEnvironment CobjectInterface
-    nimbleProject nodeFunctions nodeFunctionGeneratorNames nodeGenerators name graph buildDerivs check copy field
-    initialize initFields getClass getRefClass callSuper show trace untrace export import usingMethods
-    isData isDeterm isStoch isBinary isDiscrete isTruncated isMultivariate isEndNode isUnivariate
-    setData resetData setInits setGraph setModelDef getCode getConstants getBound getDimension getDistribution
-    getDependencies getParents getNodeNames getVarNames getVarInfo getNodeType getGraph getMaps getModelDef
-    getSymbolTable getDownstream expandNodeNames newModel plot plotGraph initializeInfo
-    namedObjects Rmodel compiledModel dll cppNames cppCopyTypes
+    asCol asRow backsolve besselK ceiling chol cube diag expit expm1 floor forwardsolve iprobit lfactorial lgamma
+    log1p nimbleFunction pmax pmin seq solve values dexp_nimble dt_nonstandard
+"""
+_NIMBLE_MEMBERS = """
+    buildDerivs calculate calculateDiff callSuper check checkBasics checkConjugacy classEnvironment Cname
+    CobjectInterface compiledModel copy cppCopyTypes cppNames defaultModelValues dll expandNodeNames export field
+    getBound getClass getCode getConstants getDependencies getDimension getDistribution getDownstream getGraph
+    getLogProb getMaps getModelDef getNodeNames getNodeType getParam getParents getRefClass getSymbolTable getVarInfo
+    getVarNames graph import initFields initialize initializeInfo isBinary isData isDataEnv isDataVars isDeterm
+    isDiscrete isEndNode isMixedData isMultivariate isStoch isTruncated isUnivariate modelDef name namedObjects
+    newModel nimbleProject nodeFunctionGeneratorNames nodeFunctions nodeGenerators nodes origData origInits plot
+    plotGraph predictiveNodeIDs predictiveRootNodeIDs resetData Rmodel setData setGraph setInits setModelDef show
+    simulate trace untrace usingMethods vars
 """
 _CPP = """
     alignas alignof and and_eq asm auto bitand bitor bool case catch char char8_t char16_t char32_t class co_await
@@ -40,6 +43,6 @@ _MACROS = """
 """
 
 RESERVED: frozenset[str] = frozenset(
-    " ".join((_JAGS, _R, _NIMBLE, _CPP, _MACROS)).split()
+    " ".join((_JAGS, _R, _NIMBLE, _NIMBLE_MEMBERS, _CPP, _MACROS)).split()
     + [prefix + name for name in _DISTRIBUTIONS.split() for prefix in "dpqr"]
 )

@@ -1,0 +1,5 @@
+import sys
+
+from dentspec.cli import main
+
+sys.exit(main())

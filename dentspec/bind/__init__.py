@@ -1,0 +1,1 @@
+"""Stage 3, bind: a `Spec` and its `Dataset` to a `Model`."""

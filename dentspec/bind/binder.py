@@ -1,0 +1,162 @@
+"""Binding each `~` line to its family and each formula to its terms, in the order that they need each other."""
+
+from dataclasses import dataclass, field
+
+from dentspec import expr as syntax
+from dentspec.bind import imputation, reports, units
+from dentspec.data.columns import Level
+from dentspec.data.dataset import Dataset
+from dentspec.errors import DentspecError, Span, suggest
+from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE
+from dentspec.features.terms import groups
+from dentspec.features.terms.coding import coded
+from dentspec.features.terms.fixed import Fixed
+from dentspec.model.arithmetic import arguments
+from dentspec.model.formula import Formula, Summand, summands
+from dentspec.model.model import BoundModel
+from dentspec.model.predictor import Predictor
+from dentspec.model.prior_book import PriorBook
+from dentspec.model.scope import Line, Scope, Table
+from dentspec.model.terms import Term
+from dentspec.model.variable import Variable
+from dentspec.options import Options
+from dentspec.syntax.spec import Relation, Spec
+
+
+def bind(spec: Spec, data: Dataset) -> BoundModel:
+    written = spec.all(Relation)
+    if not written:
+        raise DentspecError(f"{spec.name} has no model", hint="add a line such as `y ~ bernoulli(age + (1 | child))`")
+    levels = units.named_levels(spec, data)
+    relations = written + imputation.default_lines(spec, data, levels)
+    binder = Binder(spec, data, PriorBook(spec, data))
+    binder.relations = {name.name: relation for relation in relations for name in relation.names}
+    binder.named_levels = list(levels.values())
+    for relation in relations:
+        for name in relation.names:
+            binder.variable(name)
+    units.check(binder)
+    for finish in FINISHERS:
+        finish(binder)
+    for check in binder.final_checks:
+        check()
+    binder.priors.close()
+    for hyperparameter in binder.priors.hyperparameters.values():
+        binder.parameters.append(hyperparameter)
+        binder.summarise(hyperparameter)
+    order = {name: position for position, name in enumerate(binder.relations)}
+
+    def place(owner: str) -> int:
+        return order.get(owner, order.get(owner.partition("[")[0], len(order)))
+
+    binder.parameters.sort(key=lambda parameter: place(parameter.owner))
+    binder.quantities.sort(key=lambda quantity: place(quantity.owner))
+    reports.bind(binder)
+    return BoundModel(
+        spec,
+        data,
+        relations,
+        binder.levels(),
+        list(binder.variables.values()),
+        binder.parameters,
+        binder.quantities,
+        [*data.notes, *binder.notes],
+        binder.cautions,
+    )
+
+
+@dataclass(eq=False)
+class Binder(Scope):
+    relations: dict[str, Relation] = field(default_factory=dict)
+    named_levels: list[Level] = field(default_factory=list)
+    _binding: list[str] = field(default_factory=list)
+
+    def relation(self, name: str) -> Relation | None:
+        return self.relations.get(name)
+
+    def levels(self) -> list[Level]:
+        return self.named_levels
+
+    def variable(self, name: syntax.Name) -> Variable | None:
+        relation = self.relation(name.name)
+        if relation is None or name.name in self.variables:
+            return self.variables.get(name.name)
+        if name.name in self._binding:
+            circle = " on ".join(f"`{n}`" for n in (*self._binding[self._binding.index(name.name) :], name.name))
+            raise DentspecError(f"a variable cannot depend on itself: here, {circle}", name.span)
+        self._binding.append(name.name)
+        variable = self._bind(next(own for own in relation.names if own.name == name.name), relation)
+        self.variables[self._binding.pop()] = variable
+        return variable
+
+    def _bind(self, name: syntax.Name, relation: Relation) -> Variable:
+        call = relation.family
+        for word, span in ((call.function, call.span), *((option.name, option.span) for option in call.options)):
+            _refuse_unavailable(word, span)
+        if call.function not in FAMILIES:
+            hint = suggest(call.function, FAMILIES, "the families are")
+            raise DentspecError(f"`{call.function}` is not a family", call.span, hint)
+        if weights := [option for option in call.options if option.name in ("weights", "weight")]:
+            message = "survey weights are not supported: a weighted likelihood gives intervals that are not valid"
+            raise DentspecError(message, weights[0].span, "put the design variables in the formula instead")
+        family = FAMILIES[call.function]
+        arguments(call, 1, options=True)
+        options = Options(call.options, (*family.OPTIONS, "per"), call.function)
+        if relation.latent and name.name in self.data.names():
+            hint = "remove `latent` to use that column, or give the latent variable another name"
+            raise DentspecError(
+                f"`{name}` is declared latent, but the data have a column of that name", name.span, hint
+            )
+        if not relation.latent and "between" not in options and not self.data.has(name.name):
+            hint = suggest(name.name, self.data.names()) or f"if it is never observed, write `latent {name} ~ ...`"
+            raise DentspecError(f"{self.data.name} has no column `{name}`", name.span, hint)
+        per = options.get("per")
+        level = self.data.row_level() if per is None or str(per) == "row" else self.data.level(per)
+        return family(self, Line(name, relation, options, level)).variable
+
+    def fill(
+        self, predictor: Predictor, formula: syntax.Expr, line: Line, variable: Variable, table: Table | None = None
+    ) -> Predictor:
+        context, written = Formula(self, line, table or self.data, predictor, variable), summands(formula)
+        products = coded(context, [summand for summand in written if not _is_special(summand)])
+        fixed = [Fixed(self, predictor, s.name, s.source.span, product) for s, product in products.items()]
+        predictor.intercept = next((t for t in fixed if not t.covariates.amounts and all(t.covariates.free)), None)
+        for term in fixed:
+            if term is predictor.intercept:
+                term.bind_intercept([other for other in fixed if other is not term])
+            else:
+                term.bind_slope()
+        predictor.terms += fixed
+        for summand in filter(_is_special, written):
+            predictor.terms += _bind_special(context, summand)
+        if varying := [term for term in predictor.terms if not line.constant(term.inputs())]:
+            message = f"`{line.name}` has `per = {line.level.name}`, but `{varying[0].name}` varies within one"
+            raise DentspecError(message, varying[0].span, "use terms that are constant there")
+        shares_rows = table is None or table is self.data
+        predictor.levels = self.levels() if shares_rows else [group.level for group in predictor.groups]
+        return predictor
+
+
+def _is_special(summand: Summand) -> bool:
+    for part in summand.parts:
+        if isinstance(part, syntax.Call):
+            _refuse_unavailable(part.function, part.span)
+        is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
+        if is_group or (isinstance(part, syntax.Call) and part.function in TERMS):
+            if len(summand.parts) > 1:
+                raise DentspecError(f"`{part}` cannot be part of an interaction", part.span)
+            return True
+    return False
+
+
+def _bind_special(formula: Formula, summand: Summand) -> list[Term]:
+    source = summand.parts[0]
+    if isinstance(source, syntax.Call):
+        return TERMS[source.function](formula, source, summand.alias)
+    assert isinstance(source, syntax.Binary)
+    return groups.bind(formula, source, summand.alias)
+
+
+def _refuse_unavailable(word: str, span: Span) -> None:
+    if word in UNAVAILABLE:
+        raise DentspecError(f"`{word}` is not available in this version of dentspec", span)

@@ -1,0 +1,89 @@
+"""The `~` line that `impute x` stands for: `x` at its own level, given the covariates it appears beside."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dentspec import expr as syntax
+from dentspec.arrays import Floats, constant_within
+from dentspec.bind.units import agrees_within
+from dentspec.data.columns import Column, Factor, Level
+from dentspec.data.dataset import Dataset
+from dentspec.errors import DentspecError
+from dentspec.model.formula import summands
+from dentspec.syntax.spec import Impute, Relation, Spec
+
+# A factor with more categories than this would give the imputation more coefficients than it can support.
+_MOST_CATEGORIES = 12
+
+
+def default_lines(spec: Spec, data: Dataset, levels: dict[syntax.Expr, Level]) -> list[Relation]:
+    modelled = {name.name for relation in spec.all(Relation) for name in relation.names}
+    wanted = []
+    for statement in spec.all(Impute):
+        for name in statement.names:
+            values = _values(data.column(name))
+            per = next((source for source in reversed(levels) if agrees_within(values, levels[source])), None)
+            wanted.append((levels[per] if per else data.row_level(), per, name, statement))
+    lines, earlier = [], set[str]()
+    # A finer covariate may depend on a coarser one, so the coarser come first.
+    for level, per, name, statement in sorted(wanted, key=lambda entry: entry[0].size):
+        formulas = [r.family.arguments[0] for r in spec.all(Relation) if name.name in _columns(data, r.family)]
+        if not formulas:
+            raise DentspecError(f"no formula uses `{name}`, so there is nothing to impute it for", name.span)
+        later = modelled | {entry[2].name for entry in wanted} - earlier
+        beside = {str(part): part for formula in formulas for part in _covariates(formula)}.values()
+        formula: syntax.Expr = syntax.Number(span=name.span, value=1, spelling="1")
+        for part in beside:
+            if not _columns(data, part) & later and _can_predict(data, part, level, earlier):
+                formula = syntax.Binary(span=name.span, operator="+", left=formula, right=part)
+        option = syntax.Option(span=name.span, name="per", value=per or syntax.Name(span=name.span, name="row"))
+        family = _family(data, name, [*formulas, *data.definitions.values()])
+        call = syntax.Call(span=name.span, function=family, arguments=(formula,), options=(option,))
+        lines.append(Relation(span=statement.span, folder=statement.folder, names=(name,), family=call))
+        earlier.add(name.name)
+    return lines
+
+
+def _values(column: Column) -> Floats:
+    return np.where(column.blank, np.nan, column.codes) if isinstance(column, Factor) else column.values
+
+
+def _columns(data: Dataset, source: syntax.Expr, opened: frozenset[str] = frozenset()) -> set[str]:
+    """The names that `source` reads, directly or through a `let`."""
+    names = {name.name for name in source.names()}
+    lets = (names & data.definitions.keys()) - opened
+    return names.union(*(_columns(data, data.definitions[name], opened | lets) for name in lets))
+
+
+def _covariates(formula: syntax.Expr) -> Iterator[syntax.Expr]:
+    for part in (part for summand in summands(formula) for part in summand.parts):
+        if isinstance(part, syntax.Call) and part.function == "select":
+            yield from (inner for argument in part.arguments for inner in _covariates(argument))
+        elif isinstance(part, syntax.Name) or (isinstance(part, syntax.Call) and part.function in _TRANSFORMS):
+            yield part
+
+
+_TRANSFORMS = ("log", "exp", "sqrt", "abs", "center", "scale", "factor", "jaw", "side", "tooth_type", "dentition")
+
+
+def _can_predict(data: Dataset, part: syntax.Expr, level: Level, imputed: set[str]) -> bool:
+    if str(part) == data.tooth_column:
+        return False
+    column = data.evaluate(part)
+    if isinstance(column, Factor) and len(column.labels) > _MOST_CATEGORIES:
+        return False
+    values = _values(column)
+    return agrees_within(values, level) if _columns(data, part) & imputed else constant_within(values, level.codes)
+
+
+def _family(data: Dataset, name: syntax.Name, uses: list[syntax.Expr]) -> str:
+    column = data.column(name)
+    if isinstance(column, Factor):
+        return "categorical"
+    values = column.values[~column.blank]
+    if np.isin(values, (0, 1)).all():
+        return "bernoulli"
+    calls = (part for use in uses for part in use.walk() if isinstance(part, syntax.Call))
+    logged = any(call.function in ("log", "sqrt") and name.name in _columns(data, call) for call in calls)
+    return "lognormal" if logged and (values > 0).all() else "normal"

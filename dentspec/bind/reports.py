@@ -1,0 +1,106 @@
+"""`report`: arithmetic on parameters, on whole classes of them, and on earlier reports."""
+
+from functools import partial
+
+from dentspec import expr as syntax
+from dentspec.errors import DentspecError, suggest
+from dentspec.graph.bounds import bounds, may_be_undefined
+from dentspec.graph.builder import Part
+from dentspec.graph.expr import Expr, Position, Ref
+from dentspec.graph.rewrite import rewrite
+from dentspec.model.arithmetic import translate
+from dentspec.model.lowering import Lowering
+from dentspec.model.prior_book import canonical
+from dentspec.model.quantity import Quantity
+from dentspec.model.scope import Scope
+from dentspec.syntax.spec import Report
+
+_TESTS = ("==", "!=", "<", "<=", ">", ">=", "in", "and", "or", "not")
+
+
+def bind(scope: Scope) -> None:
+    waiting = {report.name.name: report for report in scope.spec.all(Report)}
+    while waiting:
+        ready = [r for r in waiting.values() if not any(_uses(r.value, other) for other in waiting)]
+        if not ready:
+            report = next(iter(waiting.values()))
+            raise DentspecError(f"the report `{report.name}` depends on itself", report.name.span)
+        scope.quantities += _bind(scope, waiting.pop(ready[0].name.name))
+
+
+def _uses(source: syntax.Expr, report: str) -> bool:
+    if _is_name(source) and not isinstance(source, syntax.Binary):
+        return str(source.base if isinstance(source, syntax.Labelled) else source) == report
+    return not _is_name(source) and any(_uses(part, report) for part in source.children())
+
+
+def _is_name(source: syntax.Expr) -> bool:
+    is_interaction = isinstance(source, syntax.Binary) and source.operator == ":"
+    return is_interaction or isinstance(source, syntax.Name | syntax.Member | syntax.Labelled)
+
+
+def _bind(scope: Scope, report: Report) -> list[Quantity]:
+    name = report.name.name
+    if any(quantity.base == name for quantity in scope.quantities):
+        raise DentspecError(f"`{name}` already names a parameter", report.name.span)
+    found: dict[str, dict[str | None, Quantity]] = {}
+
+    def leaf(source: syntax.Expr) -> Expr | None:
+        if members := _lookup(scope, source):
+            found[str(source)] = members
+            return Ref(str(source))
+        return None
+
+    def unknown(source: syntax.Expr) -> DentspecError:
+        hint = suggest(str(source), [quantity.name for quantity in scope.quantities], "the parameters are")
+        return DentspecError(f"no parameter is called `{source}`", source.span, hint)
+
+    formula = translate(report.value, leaf, unknown)
+    classes = {tuple(members) for members in found.values() if None not in members}
+    if len(classes) > 1:
+        raise DentspecError("the classes in one report must have the same members", report.value.span)
+    is_test = isinstance(report.value, syntax.Binary | syntax.Unary) and report.value.operator in _TESTS
+    quantities = []
+    for label in next(iter(classes), (None,)):
+        chosen = {text: members.get(None) or members[label] for text, members in found.items()}
+        supports = {Ref(text): quantity.support for text, quantity in chosen.items()}
+        if may_be_undefined(formula, supports.__getitem__):
+            message = f"`{name}` takes a log, root or power of something that can be negative in a draw"
+            raise DentspecError(message, report.value.span, "put that part inside `abs(...)`")
+        value = partial(_lower, name if label is None else f"{name}.{label}", formula, chosen)
+        support = bounds(formula, supports.__getitem__)
+        quantities.append(Quantity("", name, label, value, (), f"{name}_of", is_test, support))
+    return quantities
+
+
+def _lookup(scope: Scope, source: syntax.Expr) -> dict[str | None, Quantity]:
+    """One quantity under None, or the members of a class under their labels."""
+    text = canonical(source)
+    if exact := [quantity for quantity in scope.quantities if quantity.name == text]:
+        return {None: exact[0]}
+    if isinstance(source, syntax.Labelled) and str(source.base) in scope.effects:
+        level, effect = scope.effects[str(source.base)]
+        if source.label not in (labels := level.labels()):
+            raise DentspecError(
+                f"there is no {level.name} `{source.label}`", source.span, suggest(source.label, labels)
+            )
+        return {None: Quantity("", text, None, lambda build: effect(build, Position(labels.index(source.label))))}
+    members: dict[str | None, Quantity] = {}
+    for quantity in scope.quantities:
+        for owner in dict.fromkeys([quantity.owner, quantity.owner.partition("[")[0], "*"]):
+            own_part = quantity.name.removeprefix(f"{quantity.owner}.")
+            if text in (f"{owner}.{member}" if owner else member for member in (quantity.member, *quantity.classes)):
+                whole_parameter = text == quantity.base
+                members[
+                    quantity.label if whole_parameter else own_part if owner == quantity.owner else quantity.name
+                ] = quantity
+    return members
+
+
+def _lower(wish: str, formula: Expr, quantities: dict[str, Quantity], build: Lowering) -> Expr:
+    def declare() -> Expr:
+        value = rewrite(formula, lambda e: quantities[e.name].element(build) if isinstance(e, Ref) else e)
+        with build.section(Part.DERIVED, "Reported quantities"):
+            return build.define(wish, (), value)
+
+    return build.once(("report", wish), declare)

@@ -1,0 +1,1 @@
+"""How a variable arises from its predictor."""

@@ -1,0 +1,1 @@
+"""Fallible binary readings of a true state."""

@@ -1,0 +1,157 @@
+"""Group effects: `(1 | g)`, correlated slopes `(1 + x | g)`, and independent ones `(1 + x || g)`."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dentspec import expr as syntax
+from dentspec import limits
+from dentspec.arrays import Array
+from dentspec.data.columns import Level
+from dentspec.errors import DentspecError, Span
+from dentspec.features.terms.coding import coded
+from dentspec.features.terms.correlation import Correlation
+from dentspec.features.terms.fixed import PRIOR_REACH, Product
+from dentspec.graph.builder import Part
+from dentspec.graph.expr import ONE, ZERO, Const, Expr, Ref, law, product, total
+from dentspec.graph.starts import Start
+from dentspec.model.choices import Form, Guess
+from dentspec.model.formula import Formula, summands
+from dentspec.model.lowering import Loop, Lowering
+from dentspec.model.priors import POSITIVE, default
+from dentspec.model.terms import Design, GroupTerm, Term
+
+
+@dataclass(eq=False)
+class Block:
+    """Effects at one level that are correlated with each other."""
+
+    correlation: Correlation
+    members: list["Group"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Nodes:
+    term: Ref  # what the predictor adds: the effect, with any terms that it absorbs
+    effect: Ref  # the deviation alone
+    standard: Expr  # its independent standard normal part, at the level's own plate
+
+
+class Group(GroupTerm):
+    def __init__(self, formula: Formula, level: Level, name: str, span: Span, slope: Product, cell: int) -> None:
+        predictor, scope = formula.predictor, formula.scope
+        self.name, self.span, self.level, self._predictor, self._slope = name, span, level, predictor, slope
+        self._in_cell = (slope.codes() == cell).astype(float)
+        self.parents = tuple(dict.fromkeys(parent for amount in slope.amounts for parent in amount.parents))
+        self.can_absorb = not (slope.amounts or slope.factors)
+        self._block: Block | None = None
+        typical_size = float(np.sqrt(np.mean(self.design().values ** 2))) or 1.0
+        spread = predictor.scale.spread / typical_size
+        prior, prefix = default("half_normal", PRIOR_REACH * spread), predictor.prefix
+        self.sd = scope.parameter(
+            predictor.owner,
+            f"{prefix}sd({name})",
+            POSITIVE,
+            prior,
+            Guess(spread / 2, 0.5),
+            span,
+            classes=(f"{prefix}sd",),
+        )
+        self._reported = f"{predictor.owner}.{prefix}effect({name})"
+        scope.effects[self._reported] = (level, lambda build, at: self._nodes(build).effect.at(at))
+
+    def join(self, block: Block, name: str) -> None:
+        self._block, self._row, self.can_absorb = block, block.correlation.add(name), False
+        block.members.append(self)
+        if len(block.members) > limits.MAX_CORRELATED:
+            hint = "write `||` for independent effects"
+            raise DentspecError(f"over {limits.MAX_CORRELATED} effects are correlated, the limit", self.span, hint)
+
+    def inputs(self) -> list[Array]:
+        return [self.level.codes, *self._slope.inputs()]
+
+    def design(self) -> Design:
+        return Design(self._slope.values() * self._in_cell, self.level.codes, np.zeros(self.level.size))
+
+    def lower(self, loop: Loop) -> Expr:
+        effect = self._nodes(loop.build).term.at(loop.positions(self.level.name, self.level.codes))
+        in_cell = loop.values(f"is_{self.name}", self._in_cell)
+        return product([effect, in_cell, *(amount.lower(loop) for amount in self._slope.amounts)])
+
+    def declare(self, build: Lowering) -> None:
+        build.report_units(self._reported, self.level, self._nodes(build).effect.name)
+
+    def _nodes(self, build: Lowering) -> _Nodes:
+        return build.once(self, lambda: self._write(build))
+
+    def _write(self, build: Lowering) -> _Nodes:
+        predictor, units, form = self._predictor, build.units(self.level), build.plan.forms.get(self, Form())
+        stem, sd = f"{predictor.owner}.{predictor.prefix}", self.sd.value(build)
+        shared, scale = self._correlated_part(build, sd)
+        guess = build.plan.guesses.get(self, Guess(0.0, self.sd.guess.centre))
+        near, within = (build.array("start", np.broadcast_to(v, self.level.size) * 1.0) for v in vars(guess).values())
+        heading = f"Effects of {self.name} on {stem.rstrip('.')}" + (f": {form.reason}" if form.reason else "")
+        with build.section(Part.UNITS, heading):
+            absorbed = predictor.mean_of(self, units)
+            mean = absorbed + units.define(f"{stem}shared_{self.name}", shared)
+            centring = units.own_values(f"centring_{self.name}", np.broadcast_to(form.centring, self.level.size))
+            wish = f"{stem}{'effect' if absorbed == ZERO else predictor.meaning}_{self.name}"
+            target = units.target(wish if centring == ONE else f"{stem}z_{self.name}")
+            stretch = ONE if centring == ONE else scale ** (1 - centring)
+            start = Start(centring * mean + near.at(units.plate) / stretch, within.at(units.plate) / stretch)
+            own_scale = Const(1.0) if centring == ZERO else scale**centring
+            term = build.draw(target, law("normal", centring * mean, own_scale), start)
+            standard = (term - centring * mean) / own_scale
+            if centring != ONE:
+                term = build.set(units.target(wish), mean + stretch * (term - centring * mean))
+        if absorbed == ZERO:
+            return _Nodes(term, term, standard)
+        with build.section(Part.DERIVED, "Group effects as deviations from their means"):
+            return _Nodes(term, build.set(units.target(f"{stem}effect_{self.name}"), term - absorbed), standard)
+
+    def _correlated_part(self, build: Lowering, sd: Expr) -> tuple[Expr, Expr]:
+        """The mean and sd of this effect given the earlier ones of its block."""
+        if self._block is None:
+            return ZERO, sd
+        root, earlier = self._block.correlation.root, self._block.members[: self._row]
+        parts = (root(build, self._row, k) * other._nodes(build).standard for k, other in enumerate(earlier))
+        return sd * total(parts), sd * root(build, self._row, self._row)
+
+
+def bind(formula: Formula, source: syntax.Binary, alias: str | None) -> list[Term]:
+    nested = groupings(source.right)
+    if alias and len(nested) > 1:
+        raise DentspecError("`as` names one term, and nested levels are several", source.span)
+    return [group for grouping in nested for group in _bind_level(formula, source, grouping, alias)]
+
+
+def groupings(source: syntax.Expr) -> list[syntax.Expr]:
+    """`a/b` is `a` and `a:b`."""
+    if not (isinstance(source, syntax.Binary) and source.operator == "/"):
+        return [source]
+    outer = groupings(source.left)
+    return [*outer, syntax.Binary(span=source.span, operator=":", left=outer[-1], right=source.right)]
+
+
+def _bind_level(formula: Formula, source: syntax.Binary, grouping: syntax.Expr, alias: str | None) -> list[Group]:
+    level, name = formula.table.level(grouping), alias or str(grouping)
+    groups: dict[str, Group] = {}
+    for summand, slope in coded(formula, summands(source.left)).items():
+        if any(part.variable for part in slope.factors):
+            raise DentspecError("a group slope cannot be a factor with blanks", summand.source.span)
+        for cell in np.flatnonzero(slope.free):
+            what = syntax.labelled(summand.name, slope.labels[cell]) if slope.labels else summand.name
+            full_name = f"{name}, {what}" if summand.parts else name
+            groups[what] = Group(formula, level, full_name, source.span, slope, int(cell))
+    if not groups:
+        raise DentspecError(f"`{source}` has no effect in it", source.span, f"write `(1 | {grouping})`")
+    predictor, statement = formula.predictor, formula.line.statement
+    joint = len(statement.names) > 1
+    if source.operator == "|" and (joint or len(groups) > 1):
+        owner, member = "" if joint else predictor.owner, f"{predictor.prefix}cor({name})"
+        key = (statement.span, owner, member)
+        block = formula.scope.shared(key, lambda: Block(Correlation(formula.scope, owner, member)))
+        for what, group in groups.items():
+            across = predictor.owner if what == "Intercept" else f"{predictor.owner}.{what}"
+            group.join(block, across if joint else what)
+    return list(groups.values())

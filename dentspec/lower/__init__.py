@@ -1,0 +1,1 @@
+"""Stage 5, lower: a `BoundModel` and a `Plan` to a `Program`."""

@@ -1,0 +1,74 @@
+"""The whole graph: the likelihood, the effects and priors that it needs, and what a fit keeps."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dentspec.arrays import constant_within
+from dentspec.data.columns import Level
+from dentspec.errors import DentspecError
+from dentspec.graph.program import Output, Pointwise, Program
+from dentspec.lower import likelihood, sum_out
+from dentspec.lower.merge import merge_equal_rows
+from dentspec.model.choices import Plan
+from dentspec.model.clusters import clusters
+from dentspec.model.lowering import Lowering
+from dentspec.model.model import BoundModel
+
+
+def lower(model: BoundModel, plan: Plan) -> Program:
+    return _finish(model, _write(model, plan))
+
+
+def _write(model: BoundModel, plan: Plan) -> Lowering:
+    build = Lowering(plan)
+    if plan.data == "ignored":
+        _require_proper_priors(model)
+    else:
+        summed = clusters(model.variables, plan.summed)
+        for variable in model.variables:
+            cluster = next((cluster for cluster in summed if variable in cluster.members), None)
+            if cluster is None:
+                likelihood.write(build, variable)
+            elif variable is cluster.members[-1]:
+                sum_out.write(build, cluster)
+            if plan.data == "used":
+                variable.family.lower_extras(build)
+    for predictor in model.predictors:
+        for term in predictor.terms:
+            term.declare(build)
+    for quantity in model.quantities:
+        quantity.element(build)
+    if plan.merges:
+        merge_equal_rows(build)
+    return build
+
+
+def _finish(model: BoundModel, build: Lowering) -> Program:
+    plan = build.plan
+    outputs = [Output(q.base, q.label, q.element(build), q.dimension, q.indicator) for q in model.quantities]
+    form = "its priors alone" if plan.data == "ignored" else "arranged to mix well" if plan.hoists else "textbook form"
+    pointwise = _pointwise(model, build) if plan.data == "pointwise" else None
+    program = build.finish(
+        f"{Path(model.spec.name).name}, compiled by dentspec: {form}", outputs, build.unit_outputs, pointwise
+    )
+    return replace(program, use_glm=plan.use_glm, cut=tuple(build.final_names[name] for name in build.cut))
+
+
+def _pointwise(model: BoundModel, build: Lowering) -> Pointwise:
+    """The unit is the finest level that holds each variable's own units whole."""
+    candidates: list[Level] = [model.data.row_level(), *(v.level for v in model.variables), *model.levels]
+    whole = [v.family.joint_units() for v in model.variables if v.informed or v in build.plan.summed]
+    for level in sorted(candidates, key=lambda level: -level.size):
+        if all(constant_within(level.codes, codes) for codes in whole):
+            units = {name: np.where(rows < 0, -1, level.codes[rows]) for name, rows in build.likelihood.items()}
+            return Pointwise(level.name, level.size, units)
+    raise DentspecError("the variables are recorded at crossed levels, so no one unit has a likelihood of its own")
+
+
+def _require_proper_priors(model: BoundModel) -> None:
+    for parameter in model.parameters:
+        for _, name, prior in parameter.elements():
+            if prior.name == "flat" and np.isinf(parameter.support[1]):
+                raise DentspecError(f"`{name}` has a flat prior, which cannot be sampled without data", prior.span)

@@ -1,0 +1,1 @@
+"""What a bound model is made of, and the services that features are written against."""

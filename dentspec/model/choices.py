@@ -1,0 +1,40 @@
+"""A plan: how to write a model for one engine. No plan changes the posterior of a named parameter."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dentspec.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """A rough estimate, and how far from it chains may start."""
+
+    centre: Floats | float
+    spread: Floats | float
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """How a group effect is sampled."""
+
+    # 1 samples the effect itself, 0 a standard normal that the sd multiplies; between them, a blend for each unit.
+    centring: Floats | float = 1.0
+    absorbs: bool = False  # whether its mean is the part of the predictor that is constant within its units
+    reason: str = ""
+
+
+@dataclass(eq=False)
+class Plan:
+    """The defaults are the textbook model. Keys are the model's own parameters, terms and variables."""
+
+    data: Literal["used", "pointwise", "ignored"] = "used"
+    integrates: bool = False  # censored values, instead of sampling them
+    hoists: bool = False  # each term to the highest level where it is constant
+    merges: bool = False  # equal rows
+    conjugate: bool = True  # whether the engine gains from standard distributions, so that they are kept
+    use_glm: bool = False
+    guesses: dict[object, Guess] = field(default_factory=dict)
+    forms: dict[object, Form] = field(default_factory=dict)
+    centred: set[object] = field(default_factory=set)  # terms, and predictors whose family shifts the intercept
+    summed: set[object] = field(default_factory=set)  # discrete unknowns

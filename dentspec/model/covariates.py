@@ -1,0 +1,170 @@
+"""The expressions that formulas multiply: known columns, and those that depend on unknown values."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dentspec import expr as syntax
+from dentspec.arrays import Array, Floats
+from dentspec.data.columns import Factor
+from dentspec.errors import DentspecError, counted, suggest
+from dentspec.graph.bounds import Bounds, may_be_undefined
+from dentspec.graph.expr import Const, Expr, Position, Ref, call, compute
+from dentspec.graph.rewrite import rewrite
+from dentspec.model.arithmetic import arguments, translate
+from dentspec.model.lowering import Loop
+from dentspec.model.scope import Scope, Table
+from dentspec.model.variable import Variable
+from dentspec.options import literal
+
+
+@dataclass(eq=False)
+class Amount:
+    """A numeric covariate: arithmetic in which each `Ref` names one of `columns` or `variables`."""
+
+    name: str
+    formula: Expr
+    columns: dict[str, Floats] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+
+    @property
+    def parents(self) -> tuple[Variable, ...]:
+        return tuple(self.variables.values())
+
+    def inputs(self) -> list[Array]:
+        return [*self.columns.values(), *(variable.level.codes for variable in self.parents)]
+
+    def guess(self) -> Floats:
+        """Its value in each row, with rough guesses for the unknowns."""
+        values = self.columns | {name: v.of_rows(v.guess) for name, v in self.variables.items()}
+        return np.asarray(compute(self.formula, lambda leaf: values[leaf.name] if isinstance(leaf, Ref) else 0))
+
+    def lower(self, loop: Loop) -> Expr:
+        def fill(part: Expr) -> Expr:
+            if not isinstance(part, Ref):
+                return part
+            if part.name in self.variables:
+                return self.variables[part.name].value(loop)
+            return loop.values(part.name, self.columns[part.name])
+
+        return rewrite(self.formula, fill)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A categorical covariate. With a `variable`, the codes of its unknown values are only guesses."""
+
+    name: str
+    factor: Factor
+    variable: Variable | None = None
+
+
+def covariate(scope: Scope, table: Table, source: syntax.Expr, user: Variable) -> Amount | Categories:
+    """`source` as a covariate of `user`."""
+    name, unknown = str(source), unknowns(scope, source)
+    if not unknown:
+        return _known(scope, table, source)
+    if table is not scope.data:
+        message = f"`{unknown[0].name}` has unknown values, so it cannot be used with a validation table"
+        raise DentspecError(message, source.span)
+    for variable in unknown:
+        if user not in variable.dependants:
+            variable.dependants.append(user)
+    if isinstance(source, syntax.Name) and unknown[0].name == name and unknown[0].family.kind == "category":
+        codes = unknown[0].of_rows(unknown[0].guess).astype(np.int64)
+        return Categories(name, Factor(codes, unknown[0].labels), unknown[0])
+    amount = Amount(name, Const(0.0))
+    amount.formula = _Reader(scope, amount).read(source)
+    if may_be_undefined(amount.formula, lambda ref: _range(amount, ref)):
+        hint = f"give `{unknown[0].name}` a positive family, such as `{unknown[0].name} ~ lognormal(1)`"
+        raise DentspecError(f"`{name}` is undefined for values that `{unknown[0].name}` may take", source.span, hint)
+    if not np.isfinite(amount.guess()).all():
+        raise table.error(f"`{name}` is not a finite number", np.flatnonzero(~np.isfinite(amount.guess())), source.span)
+    return amount
+
+
+def unknowns(scope: Scope, source: syntax.Expr) -> list[Variable]:
+    """The variables with unknown values that `source` reads, through any `let`."""
+    found = (scope.variable(name) for name in reached(scope, source))
+    return list(dict.fromkeys(variable for variable in found if variable and not variable.known.all()))
+
+
+def reached(scope: Scope, source: syntax.Expr, through: frozenset[str] = frozenset()) -> list[syntax.Name]:
+    """The names whose values `source` reads, with each `let` that has no line of its own opened."""
+    if isinstance(source, syntax.Name):
+        definition = None if scope.relation(source.name) else scope.data.definitions.get(source.name)
+        if definition is None or source.name in through:
+            return [source]
+        return reached(scope, definition, through | {source.name})
+    if isinstance(source, syntax.Call) and source.function == "present":
+        return []
+    return list({name.name: name for part in source.children() for name in reached(scope, part, through)}.values())
+
+
+def _known(scope: Scope, table: Table, source: syntax.Expr) -> Amount | Categories:
+    name, column = str(source), table.evaluate(source)
+    if column.blank.any():
+        culprit = next((n for n in reached(scope, source) if table.evaluate(n).blank.any()), source)
+        hint = f"impute it with `impute {culprit}`, or leave those rows out with `keep present({culprit})`"
+        message = f"the covariate `{culprit}` is blank in {counted(int(column.blank.sum()), 'row')}"
+        raise table.error(message, np.flatnonzero(column.blank), source.span, hint)
+    if isinstance(column, Factor):
+        return Categories(name, column)
+    if not np.isfinite(column.values).all():
+        raise table.error(f"`{name}` is infinite", np.flatnonzero(~np.isfinite(column.values)), source.span)
+    return Amount(name, Ref(name), {name: column.values})
+
+
+def _range(amount: Amount, ref: Ref) -> Bounds:
+    if ref.name in amount.variables:
+        return amount.variables[ref.name].family.support
+    return float(amount.columns[ref.name].min()), float(amount.columns[ref.name].max())
+
+
+@dataclass
+class _Reader:
+    scope: Scope
+    amount: Amount
+
+    def read(self, source: syntax.Expr) -> Expr:
+        return translate(source, self._leaf, lambda part: DentspecError(f"`{part}` is not a number", part.span))
+
+    def _leaf(self, source: syntax.Expr) -> Expr | None:
+        if not source.names():
+            return None
+        if not (unknown := unknowns(self.scope, source)):
+            known = _known(self.scope, self.scope.data, source)
+            if isinstance(known, Categories):
+                raise DentspecError(f"`{source}` has categories, so arithmetic cannot use it", source.span)
+            self.amount.columns |= known.columns
+            return known.formula
+        match source:
+            case syntax.Name(name=name) if name != unknown[0].name:
+                return self.read(self.scope.data.definitions[name])
+            case syntax.Name(name=name) if unknown[0].family.kind != "category":
+                self.amount.variables[name] = unknown[0]
+                return Ref(name)
+            case syntax.Name(name=name):
+                raise DentspecError(f"`{name}` has categories, so arithmetic cannot use it", source.span)
+            case syntax.Binary(operator="==" | "!=", left=syntax.Name(name=name)) if name == unknown[0].name:
+                return self._comparison(source, unknown[0]) if unknown[0].family.kind == "category" else None
+            case syntax.Call(function="center" | "scale"):
+                return self._standardised(source)
+        return None
+
+    def _comparison(self, source: syntax.Binary, variable: Variable) -> Expr:
+        if (label := literal(source.right)) not in variable.labels:
+            hint = suggest(label, variable.labels, "its categories are")
+            raise DentspecError(f"`{variable.name}` has no category `{label}`", source.right.span, hint)
+        self.amount.variables[variable.name] = variable
+        equal = call("equals", Ref(variable.name), Position(variable.labels.index(label)))
+        return equal if source.operator == "==" else 1 - equal
+
+    def _standardised(self, source: syntax.Call) -> Expr:
+        """The mean and sd are those of the recorded values, and stay the same in every draw."""
+        (inner,) = arguments(source, 1)
+        if latent := [variable for variable in unknowns(self.scope, inner) if variable.latent]:
+            raise DentspecError(f"`{latent[0].name}` has no recorded values to take a mean of", source.span)
+        recorded = self.scope.numbers(inner, f"the argument of `{source.function}`")
+        centred = self.read(inner) - float(np.nanmean(recorded))
+        return centred / float(np.nanstd(recorded, ddof=1)) if source.function == "scale" else centred

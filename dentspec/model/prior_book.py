@@ -1,0 +1,175 @@
+"""The `prior` and `param` statements of a spec: which applies to a parameter, and whether it can."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import isfinite
+
+import numpy as np
+
+from dentspec import expr as syntax
+from dentspec.data.columns import Numeric
+from dentspec.data.dataset import Dataset
+from dentspec.errors import DentspecError, suggest
+from dentspec.graph.bounds import ANY, Bounds, bounds, may_be_undefined
+from dentspec.graph.expr import Const, Expr, Ref
+from dentspec.model.arithmetic import arguments, translate
+from dentspec.model.choices import Guess
+from dentspec.model.parameter import Parameter
+from dentspec.model.priors import POSITIVE, SHAPES, UNIT, Prior
+from dentspec.options import Options
+from dentspec.syntax import spec as statements
+
+_SIGNED = ("mean", "lower", "upper")
+
+
+class PriorBook:
+    def __init__(self, spec: statements.Spec, data: Dataset) -> None:
+        self._data = data
+        self._stated = spec.all(statements.Prior)
+        self._params = {statement.name.name: statement for statement in spec.all(statements.Param)}
+        self.hyperparameters: dict[str, Parameter] = {}
+        self._reading: list[str] = []
+        self._targets: set[str] = set()
+        self._matched: set[int] = set()
+
+    def find(self, targets: Sequence[str], support: Bounds, correlation: bool = False) -> Prior | None:
+        """The stated prior on the first of `targets` that has one."""
+        self._targets.update(targets)
+        found = []
+        for number, statement in enumerate(self._stated):
+            for text, power in _readings(statement.target, support == POSITIVE):
+                if text in targets:
+                    self._matched.add(number)
+                    found.append((targets.index(text), number, power))
+        if not found:
+            return None
+        _, number, power = min(found)
+        statement = self._stated[number]
+        prior = replace(self._read(statement.value, statement.fixed), power=power)
+        if (prior.name == "lkj") != correlation:
+            hint = "write `~ lkj(1)`; for no correlation write `||` in the formula" if correlation else None
+            raise DentspecError(f"`{targets[0]}` cannot have the prior `{statement.value}`", prior.span, hint)
+        self._check_support(prior, targets[0], support)
+        return prior
+
+    def close(self) -> None:
+        """Refuse what matched nothing."""
+        for number, statement in enumerate(self._stated):
+            if number not in self._matched:
+                text = _readings(statement.target, True)[-1][0]
+                hint = suggest(text, sorted(self._targets), "") or "`dentspec check` lists the parameters"
+                if text in self._targets:
+                    hint = "only a standard deviation can have its prior on `^2` or `^-2`"
+                raise DentspecError(f"no parameter is called `{statement.target}`", statement.target.span, hint)
+        for name, param in self._params.items():
+            if name not in self.hyperparameters:
+                raise DentspecError(f"no prior uses the param `{name}`", param.name.span, "use it or remove it")
+
+    def _read(self, source: syntax.Expr, fixed: bool) -> Prior:
+        if fixed:
+            return Prior("fixed", (self._argument(source),), span=source.span, spelling=str(source))
+        name = source.function if isinstance(source, syntax.Call) else str(source)
+        if name not in SHAPES:
+            hint = "to fix a value, write `=` instead of `~`" if isinstance(source, syntax.Number) else None
+            if name.removeprefix("d") in ("norm", "lnorm", "t", "unif", "gamma", "beta", "exp"):
+                hint = "BUGS names are not used, nor are precisions: write normal(mean, sd), uniform(lower, upper)"
+            hint = hint or suggest(name, SHAPES, "the distributions are")
+            raise DentspecError(f"`{name}` is not a distribution", source.span, hint)
+        wanted = SHAPES[name].arguments
+        given = list(source.arguments) if isinstance(source, syntax.Call) else []
+        named = Options(source.options if isinstance(source, syntax.Call) else (), wanted[len(given) :], name)
+        given += [named[word] for word in wanted[len(given) :] if word in named]
+        if len(given) != len(wanted):
+            raise DentspecError(f"write this distribution as `{name}({', '.join(wanted)})`", source.span)
+        values = tuple(map(self._argument, given))
+        for word, written, value in zip(wanted, given, values, strict=True):
+            low, high = self._bounds(value)
+            if word not in _SIGNED and (low < 0 or high <= 0):
+                raise DentspecError(f"the {word} of `{name}` must be positive, and `{written}` is not", written.span)
+        if name == "uniform" and (self._bounds(values[0])[1] > self._bounds(values[1])[0] or values[0] == values[1]):
+            raise DentspecError("the lower end of `uniform` must be below the upper end", source.span)
+        return Prior(name, values, span=source.span, spelling=str(source))
+
+    def _check_support(self, prior: Prior, name: str, support: Bounds) -> None:
+        allowed = {POSITIVE: "positive", UNIT: "between 0 and 1"}.get(support)
+        if allowed is None:
+            return
+        if prior.name in ("fixed", "uniform"):
+            low, high = self._bounds(prior.arguments[0])[0], self._bounds(prior.arguments[-1])[1]
+            if low < support[0] or high > support[1] or (support == POSITIVE and high <= 0):
+                raise DentspecError(f"`{name}` must be {allowed}, and `{prior.spelling}` need not be", prior.span)
+        elif prior.constants is None and (prior.support[0] < support[0] or prior.support[1] > support[1]):
+            hint = "use `beta`" if support == UNIT else "use `half_normal`, `lognormal` or `gamma`"
+            message = f"`{name}` must be {allowed}, and a prior that depends on a param cannot be cut to fit"
+            raise DentspecError(message, prior.span, hint)
+
+    def _argument(self, source: syntax.Expr) -> Expr:
+        def unknown(part: syntax.Expr) -> DentspecError:
+            hint = suggest(str(part), self._params) or "a prior may use numbers, params, and mean(x) or sd(x)"
+            return DentspecError(f"`{part}` is not a param", part.span, hint)
+
+        value = translate(source, self._leaf, unknown)
+        if (isinstance(value, Const) and not isfinite(value.value)) or may_be_undefined(value, self._of_param):
+            raise DentspecError(f"`{source}` is not always a finite number", source.span)
+        return value
+
+    def _leaf(self, source: syntax.Expr) -> Expr | None:
+        if isinstance(source, syntax.Name) and source.name in self._params:
+            return Ref(self._param(source).name)
+        if isinstance(source, syntax.Call) and source.function in ("mean", "sd"):
+            column = self._data.evaluate(arguments(source, 1)[0])
+            if not isinstance(column, Numeric) or (~column.blank).sum() < 2:
+                raise DentspecError(f"`{source}` needs a column with two or more numbers", source.span)
+            values = column.values[~column.blank]
+            return Const(float(values.mean() if source.function == "mean" else np.std(values, ddof=1)))
+        return None
+
+    def _param(self, name: syntax.Name) -> Parameter:
+        if name.name in self._reading:
+            raise DentspecError(f"the param `{name}` depends on itself", name.span)
+        if name.name not in self.hyperparameters:
+            self._reading.append(name.name)
+            prior = self._read(self._params[name.name].distribution, fixed=False)
+            self._reading.pop()
+            if prior.name == "lkj":
+                raise DentspecError("a param is one number, so it cannot be `lkj`", prior.span)
+            self.hyperparameters[name.name] = Parameter(
+                "", name.name, ANY, (prior,), None, Guess(_middle(prior), 0.3), self.hyperparameters
+            )
+        return self.hyperparameters[name.name]
+
+    def _of_param(self, ref: Ref) -> Bounds:
+        prior = self.hyperparameters[ref.name].priors[0]
+        assert prior is not None
+        return prior.support
+
+    def _bounds(self, value: Expr) -> Bounds:
+        return bounds(value, self._of_param)
+
+
+def targets(owners: Iterable[str], members: Iterable[str]) -> list[str]:
+    """What may be written after `prior`, most specific first: the part after the dot decides, then the variable."""
+    owners = list(owners)
+    return [f"{owner}.{member}" if owner else member for member in members for owner in owners]
+
+
+def canonical(name: syntax.Expr) -> str:
+    """A parameter's name as text, forgiving a space after the comma in a pair of labels."""
+    text = str(name)
+    return text.replace(", ", ",", text.count(", ")) if "cor(" in text and text.endswith("]") else text
+
+
+def _readings(target: syntax.Expr, is_scale: bool) -> list[tuple[str, int]]:
+    # `y.age^2` may name a coefficient, and `y.sigma^2` a variance.
+    readings = [(canonical(target), 1)]
+    if is_scale and isinstance(target, syntax.Binary) and target.operator == "^" and str(target.right) in ("2", "-2"):
+        readings.append((canonical(target.left), int(str(target.right))))
+    return readings
+
+
+def _middle(prior: Prior) -> float:
+    """A plausible value to start from."""
+    low, high = prior.support
+    if moments := prior.moments():
+        return moments[0]
+    return (low + high) / 2 if isfinite(high - low) else 1.0 if low == 0 else 0.0

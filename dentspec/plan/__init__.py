@@ -1,0 +1,1 @@
+"""Stage 4, plan: the choices that make a `BoundModel` fast on one engine."""

@@ -1,0 +1,127 @@
+"""A rough fit of one predictor by penalised scoring: where chains start, and how well informed each effect is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentspec.arrays import Floats, Ints
+from dentspec.model.choices import Guess
+from dentspec.model.predictor import Predictor
+from dentspec.model.terms import GroupTerm, Term
+
+_FIXED_ROUNDS, _ROUNDS = 6, 16
+# Chains start up to this many standard errors from the rough estimate, so that they are overdispersed.
+_DISPERSION = 3.0
+
+
+@dataclass(eq=False)
+class Estimate:
+    term: Term
+    values: Floats
+    codes: Ints
+    effects: Floats
+    prior_mean: Floats
+    prior_precision: Floats
+    information: Floats  # from the data, for each effect
+    shares: Floats  # the mean of each effect's column, which is taken off it; zeros if it is not centred
+    sd: float = 0.0  # of a group effect
+
+    def contribution(self, effects: Floats) -> Floats:
+        return np.asarray(self.values * effects[self.codes] - self.shares @ effects)
+
+    @property
+    def reliability(self) -> Floats:
+        """For each unit, the share of its effect's variance that the data explain."""
+        return np.asarray(self.information / (self.information + self.sd**-2))
+
+    def guess(self) -> Guess:
+        return Guess(self.effects, _DISPERSION / np.sqrt(self.information + self.prior_precision))
+
+
+def rough_fit(predictor: Predictor) -> list[Estimate]:
+    if predictor.working is None or not len(rows := predictor.rows):
+        return []
+    estimates = [e for term in predictor.terms if (e := _blank_estimate(predictor, term)) is not None]
+    groups = sorted((e for e in estimates if e.sd), key=lambda e: len(e.effects))
+    fixed = sorted((e for e in estimates if not e.sd), key=lambda e: e.term is not predictor.intercept)
+    known = (term.known_part() for term in predictor.terms)
+    total = sum((part[rows] for part in known if isinstance(part, np.ndarray)), start=np.zeros(len(rows)))
+    if fixed and fixed[0].term is predictor.intercept:
+        fixed[0].effects += np.where(fixed[0].prior_precision < 1e11, _level(predictor) - total.mean(), 0)
+    total += sum(e.contribution(e.effects) for e in fixed)
+    working = predictor.working()
+    for round_ in range(_ROUNDS if groups else 2 * _FIXED_ROUNDS):
+        score, information = working(total)
+        for estimate in fixed + (groups if round_ >= _FIXED_ROUNDS else []):
+            change = _step(estimate, score, information, predictor.scale.spread)
+            total, score = total + change, score - information * change
+        if round_ >= _FIXED_ROUNDS:
+            _update_sds(groups, information, predictor.scale.spread)
+    return estimates
+
+
+def _level(predictor: Predictor) -> float:
+    # A family that shifts its intercept does so to bring it near 0.
+    return 0.0 if predictor.family_shift else predictor.scale.centre
+
+
+def _blank_estimate(predictor: Predictor, term: Term) -> Estimate | None:
+    if (design := term.design()) is None:
+        return None
+    zeros, rows = np.zeros(len(design.means)), predictor.rows
+    estimate = Estimate(
+        term, design.values[rows], design.codes[rows], zeros.copy(), zeros.copy(), zeros.copy(), zeros, zeros
+    )
+    if isinstance(term, GroupTerm):
+        estimate.sd = float(np.mean(term.sd.guess.centre))
+        estimate.prior_precision += estimate.sd**-2
+        return estimate
+    assert term.coefficient is not None
+    if predictor.intercept not in (None, term):
+        estimate.shares = design.means
+    loosest = 1 / (100 * np.mean(term.coefficient.guess.spread)) ** 2
+    for position, prior in enumerate(term.coefficient.priors):
+        if prior is None or prior.fixed:
+            mean, precision = (prior.constants or (0.0,))[0] if prior else 0.0, 1e12
+            estimate.effects[position] = mean
+        else:
+            # The intercept's prior is about covariates of 0, and here it stands at their means.
+            mean, sd = (term is not predictor.intercept and prior.moments()) or (0.0, np.inf)
+            mean, precision = (
+                mean if sd < np.inf or term is not predictor.intercept else _level(predictor),
+                max(sd**-2, loosest),
+            )
+        estimate.prior_mean[position], estimate.prior_precision[position] = mean, precision
+    return estimate
+
+
+def _step(estimate: Estimate, score: Floats, information: Floats, spread: float) -> Floats:
+    """One damped Newton step for a term's effects. Returns the change in the predictor."""
+    size, values, shares = len(estimate.effects), estimate.values, estimate.shares
+    if size == 1:
+        values = values - shares[0]
+    pull = np.bincount(estimate.codes, values * score, size)
+    estimate.information = np.asarray(np.bincount(estimate.codes, values**2 * information, size), dtype=float)
+    pull = pull - shares * score.sum() if size > 1 else pull
+    pull = pull - estimate.prior_precision * (estimate.effects - estimate.prior_mean)
+    step = pull / (estimate.information + estimate.prior_precision)
+    longest = 1.5 * spread / (np.sqrt(np.mean(values**2)) or 1.0)
+    step = step.clip(-longest, longest)
+    estimate.effects = estimate.effects + step
+    return estimate.contribution(step)
+
+
+def _update_sds(groups: list[Estimate], information: Floats, spread: float) -> None:
+    """MacKay's update, finest level first: an uncertain finer effect takes information from every coarser one."""
+    for group in reversed(groups):
+        size = len(group.effects)
+        group.information = np.asarray(np.bincount(group.codes, group.values**2 * information, size), dtype=float)
+        unit = spread / (np.sqrt(np.mean(group.values**2)) or 1.0)
+        variance = (group.effects @ group.effects + 1e-4 * unit**2) / (group.reliability.sum() + 1e-2)
+        group.sd = float(np.clip(np.sqrt(variance), 0.02 * unit, 4 * unit))
+        assert isinstance(group.term, GroupTerm)
+        stated = group.term.sd.priors[0]
+        if stated and stated.fixed and stated.constants:
+            group.sd = stated.constants[0] ** (1 / stated.power)
+        group.prior_precision = np.full(size, group.sd**-2)
+        information = information * (1 - group.reliability[group.codes])

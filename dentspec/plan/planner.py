@@ -1,0 +1,97 @@
+"""The choices for one engine, each with the reason that the generated code will give."""
+
+from typing import Literal
+
+import numpy as np
+
+from dentspec.model.choices import Form, Guess, Plan
+from dentspec.model.model import BoundModel
+from dentspec.model.predictor import Predictor
+from dentspec.model.terms import GroupTerm, Term
+from dentspec.plan import discrete
+from dentspec.plan.pilot import Estimate, rough_fit
+
+type Engine = Literal["jags", "nimble", "nuts"]
+
+# Above this share of an effect's variance explained by its own data, sampling the effect itself mixes better.
+_WELL_INFORMED = 0.35
+# Centring a factor makes every row depend on each of its coefficients, which costs a Gibbs sampler that much more.
+_MOST_CENTRED_CELLS = 8
+
+
+def plan(
+    model: BoundModel, engine: Engine, plain: bool = False, data: Literal["used", "pointwise", "ignored"] = "used"
+) -> Plan:
+    planned = not plain and data == "used"
+    choices = Plan(
+        data, integrates=not plain or data == "pointwise", hoists=planned, merges=planned, conjugate=engine != "nuts"
+    )
+    choices.summed = discrete.summed_out(
+        model, must=engine == "nuts" or data == "pointwise", planned=planned, data=data
+    )
+    choices.integrates |= bool(choices.summed)
+    choices.use_glm = planned and engine == "jags" and _suits_glm(model, choices)
+    for predictor in model.predictors:
+        estimates = {estimate.term: estimate for estimate in rough_fit(predictor)}
+        _record_guesses(choices, estimates)
+        if planned:
+            blocked = choices.use_glm and predictor.gibbs
+            for group in predictor.groups:
+                choices.forms[group] = _form(estimates.get(group), group, engine, blocked)
+            if predictor.can_centre:
+                choices.centred |= _centred(predictor, choices, engine, blocked)
+        elif data == "ignored" and not plain:
+            choices.forms |= dict.fromkeys(predictor.groups, Form(0.0, reason="non-centred, as no data inform them"))
+    return choices
+
+
+def _suits_glm(model: BoundModel, choices: Plan) -> bool:
+    """JAGS's glm module is biased for Poisson and binomial counts that fit badly, and cannot be told to skip them."""
+    for variable in model.variables:
+        if variable.family.kind == "count":
+            return False
+        if any(unknown in choices.summed for unknown in (variable, *variable.family.parents())):
+            return False
+    return True
+
+
+def _record_guesses(choices: Plan, estimates: dict[Term, Estimate]) -> None:
+    for term, estimate in estimates.items():
+        if isinstance(term, GroupTerm):
+            spread = 1 / np.sqrt(estimate.information + estimate.prior_precision)
+            choices.guesses[term] = Guess(estimate.effects, 1.7 * spread)
+            choices.guesses[term.sd] = Guess(max(estimate.sd, 0.2 * float(np.mean(term.sd.guess.centre))), 0.4)
+        elif term.coefficient is not None:
+            guess = estimate.guess()
+            choices.guesses[term.coefficient] = Guess(
+                guess.centre, np.minimum(guess.spread, 5 * term.coefficient.guess.spread)
+            )
+
+
+def _form(estimate: Estimate | None, group: GroupTerm, engine: Engine, blocked: bool) -> Form:
+    reliability = estimate.reliability if estimate else np.zeros(group.level.size)
+    if engine == "nuts":
+        blend = np.round(reliability, 1)
+        return Form(
+            blend, group.can_absorb and float(blend.mean()) > _WELL_INFORMED, "each is centred as far as its data allow"
+        )
+    if reliability.mean() < _WELL_INFORMED:
+        return Form(0.0, reason=f"non-centred, as the data say little about each {group.level.name}")
+    if blocked or not group.can_absorb:
+        return Form(reason=f"sampled directly, as the data say much about each {group.level.name}")
+    return Form(
+        1.0, True, f"centred on the terms constant within a {group.level.name}, as the data say much about each"
+    )
+
+
+def _centred(predictor: Predictor, choices: Plan, engine: Engine, blocked: bool) -> set[object]:
+    """The terms to take their means off. Those that glm samples in one block gain nothing, and would lose the block."""
+    if blocked:
+        return set()
+    terms = [term for term in predictor.terms if term.coefficient and term is not predictor.intercept]
+    if engine != "nuts":
+        terms = [term for term in terms if term.coefficient and len(term.coefficient.priors) <= _MOST_CENTRED_CELLS]
+    absorbing = next((group for group in predictor.groups if choices.forms[group].absorbs), None)
+    if choices.use_glm and absorbing:
+        terms = [term for term in terms if not term.constant_within(absorbing.level)]
+    return {*terms, *([predictor] if predictor.family_shift else [])}
