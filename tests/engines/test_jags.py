@@ -5,7 +5,8 @@ import pytest
 from engine_programs import Y, defined, drawn, groups, posterior_of_mu, program, unit_output
 from scipy import stats
 
-from dentspec.engines import schedule, workers
+from dentspec.engines import jags, schedule, workers
+from dentspec.engines.chains import Task
 from dentspec.engines.run import sample, sample_pooled
 from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
@@ -52,6 +53,19 @@ def test_a_seed_gives_one_fit_on_any_number_of_cores(monkeypatch):
     np.testing.assert_array_equal(runs[0].draws.outputs, runs[1].draws.outputs)
     np.testing.assert_array_equal(runs[0].units[0].draws, runs[1].units[0].draws)
     assert len({run.draws.outputs[chain, 0, 0] for run in runs[1:] for chain in range(4)}) == 8
+
+
+def test_draws_do_not_depend_on_the_chunks():
+    base = groups()
+    graph = replace(base.graph, nodes=(*base.graph.nodes, drawn(Ref("new"), "normal", Ref("mu"), 1)))
+    task, start = Task(graph, (Ref("mu"),), ("new",), use_glm=False), base.starts(np.random.default_rng(1))
+    whole, pieces = (jags.sampler(task).chain(start, 7, 0) for _ in range(2))
+    expected = whole.advance(12, range(0, 12, 4))
+    chunks = [pieces.advance(3, range(0, 3, 4)), pieces.advance(1, range(0)), pieces.advance(8, range(0, 8, 4))]
+    np.testing.assert_array_equal(np.concatenate([chunk.outputs for chunk in chunks]), expected.outputs)
+    np.testing.assert_array_equal(
+        np.concatenate([chunks[0].nodes["new"], chunks[2].nodes["new"]]), expected.nodes["new"]
+    )
 
 
 def test_elements_of_a_matrix_and_discrete_units_are_read_in_their_places():
