@@ -24,13 +24,18 @@ def distribution(law: Law) -> Call:
     return apply(row.bugs, *row.bugs_arguments(*law.arguments))
 
 
-def _jags_density(value: Expr, law: Law) -> Call:
+def _as_function(value: Expr, law: Law) -> Call:
     spelled = distribution(law)
     return apply(spelled.function, value, *spelled.arguments)
 
 
+def _jags_density(value: Expr, law: Law) -> Call:
+    # JAGS has no function `dunif`.
+    return apply("exp", _jags_log_density(value, law)) if law.name == "uniform" else _as_function(value, law)
+
+
 def _jags_log_density(value: Expr, law: Law) -> Call:
-    density = _jags_density(value, law)
+    density = _as_function(value, law)
     return Call(f"logdensity.{density.function.removeprefix('d')}", density.arguments)
 
 
@@ -50,7 +55,7 @@ _R_DENSITIES: dict[str, Callable[..., tuple[str, *tuple[Operand, ...]]]] = {
 
 def _nimble_density(value: Expr, law: Law) -> Call:
     if law.name not in _R_DENSITIES:
-        return _jags_density(value, law)
+        return _as_function(value, law)
     function, *arguments = _R_DENSITIES[law.name](*law.arguments)
     return apply(function, value, *arguments)
 

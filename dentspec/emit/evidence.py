@@ -83,7 +83,12 @@ def censoring(node: Stochastic, expressions: Expressions, tables: Tables) -> Ite
         both = limits.at(*value.indices, Range(Position(0), Position(1)))
         yield evidence("between", both, 1, "between its two limits")
         return
-    if above is not None:
-        yield evidence("above", expressions.translate(above), 1, "above its limit")
-    if below is not None:
-        yield evidence("below", expressions.translate(below), 0, "at or below its limit")
+    for side, limit, observed in (("above", above, 1), ("below", below, 0)):
+        if limit is None:
+            continue
+        limit = expressions.translate(limit)
+        if isinstance(limit, Call):  # NIMBLE takes no expression as a limit
+            named = Ref(tables.new_name(f"{value.name}.limit"), value.indices)
+            yield Statement(named, "<-", limit)
+            limit = named
+        yield evidence(side, limit, observed, f"{side} its limit")

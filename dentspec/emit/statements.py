@@ -7,7 +7,7 @@ from dentspec.emit.dialects import Dialect, distribution
 from dentspec.emit.evidence import censoring, factor
 from dentspec.emit.expressions import Expressions
 from dentspec.emit.tables import Tables
-from dentspec.graph.expr import Along, Expr, Law
+from dentspec.graph.expr import Along, Law
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
 
 
@@ -30,7 +30,7 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
     if isinstance(node, Deterministic):
         main = Statement(node.target, "<-", expressions.translate(node.value))
     elif isinstance(node, Stochastic):
-        main = Statement(node.target, "~", _distribution(node.law, expressions), node.truncated)
+        main = _stochastic(node, expressions)
         evidence += censoring(node, expressions, tables)
     else:
         assert isinstance(node, Factor), node
@@ -42,8 +42,8 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
     return [replace(first, notes=(node.note, *first.notes)), *rest]
 
 
-def _distribution(law: Law, expressions: Expressions) -> Expr:
-    match law:
-        case Law("categorical", (Along(_, over),)) if over.size == 1:
-            return apply("dbin", 1, 1)  # always 1; NIMBLE's `dcat` takes no range of one
-    return distribution(expressions.law(law))
+def _stochastic(node: Stochastic, expressions: Expressions) -> Statement:
+    match node.law:
+        case Law("categorical", (Along(_, over),)) if over.size == 1:  # NIMBLE's `dcat` takes no range of one
+            return Statement(node.target, "~", apply("dbin", 1, 1), (1, 1), ("The only category is 1.",))
+    return Statement(node.target, "~", distribution(expressions.law(node.law)), node.truncated)

@@ -47,23 +47,25 @@ class Tables:
     def observe(self, target: Ref, value: Expr) -> None:
         """Put the fixed `value` in the data at every element of `target`."""
         plates = plates_among(target.indices)
-        grid = dict(zip(plates, np.ix_(*(np.arange(plate.start, plate.stop) for plate in plates)), strict=True))
-        places = tuple(self._values(index, grid) for index in target.indices)
+        places = tuple(self.evaluate(index, plates) for index in target.indices)
         extent = [int(place.max()) + 1 for place in places]
         array = self._added.get(target.name, np.full(extent, np.nan))
         if growth := [(0, max(0, new - old)) for new, old in zip(extent, array.shape, strict=True)]:
             array = np.pad(array, growth, constant_values=np.nan)
-        array[places] = self._values(value, grid)
+        array[places] = self.evaluate(value, plates)
         self._added[target.name] = array
 
-    def _values(self, expression: Expr, grid: dict[Plate, Array]) -> Array:
-        match expression:
-            case Plate():
-                return grid[expression]
+    def evaluate(self, fixed: Expr, plates: Sequence[Plate]) -> Array:
+        """The values of `fixed`, with one axis for each of `plates`."""
+        match fixed:
+            case Plate(start=start, stop=stop):
+                values = np.arange(start, stop).reshape([-1 if plate == fixed else 1 for plate in plates])
             case Ref(name, indices):
-                return np.asarray(self._given[name][tuple(self._values(index, grid).astype(int) for index in indices)])
-        assert isinstance(expression, Const | Position), expression
-        return np.asarray(expression.value)
+                values = self._given[name][tuple(self.evaluate(index, plates).astype(int) for index in indices)]
+            case _:
+                assert isinstance(fixed, Const | Position), fixed
+                values = np.asarray(fixed.value)
+        return np.broadcast_to(values, [plate.size for plate in plates])
 
     def data(self, statements: Sequence[Statement]) -> dict[str, Array]:
         """What `statements` read, in BUGS terms. JAGS refuses anything more."""
