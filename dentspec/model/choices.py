@@ -18,10 +18,13 @@ class Guess:
 class Form:
     """How a group effect is sampled."""
 
-    # 1 samples the effect itself, 0 a standard normal that the sd multiplies; between them, a blend for each unit.
-    centring: Floats | float = 1.0
+    # "direct" samples the effect itself. "scaled" samples a standard normal that the sd multiplies. "standardised"
+    # samples its distance from where `estimate` and the prior together would put it, in units of their joint sd.
+    kind: Literal["direct", "scaled", "standardised"] = "direct"
     absorbs: bool = False  # whether its mean is the part of the predictor that is constant within its units
     reason: str = ""
+    estimate: Floats | float = 0.0  # of each unit's effect, with what it absorbs, from its own data alone
+    information: Floats | float = 0.0  # the precision of that estimate
 
 
 @dataclass(eq=False)

@@ -73,6 +73,8 @@ class Predictor:
             for group in self.groups:
                 if group in build.plan.forms and build.plan.forms[group].absorbs and group in left:
                     left = [term for term in left if term is not group and term.constant_within(group.level)]
+                    if build.plan.forms[group].kind == "standardised":
+                        left = [term for term in left if term.coefficient or term.level]
                     found[group] = left
             return found
 

@@ -1,6 +1,7 @@
 """A rough fit of one predictor by penalised scoring: where chains start, and how well informed each effect is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,11 @@ class Estimate:
     def contribution(self, effects: Floats) -> Floats:
         return np.asarray(self.values * effects[self.codes] - self.shares @ effects)
 
+    @cached_property
+    def examples(self) -> Ints:
+        """One row for each effect that has any."""
+        return np.unique(self.codes, return_index=True)[1]
+
     @property
     def reliability(self) -> Floats:
         """For each unit, the share of its effect's variance that the data explain."""
@@ -50,12 +56,15 @@ def rough_fit(predictor: Predictor) -> list[Estimate]:
         fixed[0].effects += np.where(fixed[0].prior_precision < 1e11, _level(predictor) - total.mean(), 0)
     total += sum(e.contribution(e.effects) for e in fixed)
     working = predictor.working()
+    nested = [(group, outer) for group in reversed(groups) for outer in _inside(group, estimates)]
     for round_ in range(_ROUNDS if groups else 2 * _FIXED_ROUNDS):
         score, information = working(total)
         for estimate in fixed + (groups if round_ >= _FIXED_ROUNDS else []):
             change = _step(estimate, score, information, predictor.scale.spread)
             total, score = total + change, score - information * change
         if round_ >= _FIXED_ROUNDS:
+            for group, outer in nested:
+                _trade(group, outer)
             _update_sds(groups, information, predictor.scale.spread)
     return estimates
 
@@ -109,6 +118,25 @@ def _step(estimate: Estimate, score: Floats, information: Floats, spread: float)
     step = step.clip(-longest, longest)
     estimate.effects = estimate.effects + step
     return estimate.contribution(step)
+
+
+def _inside(group: Estimate, estimates: list[Estimate]) -> list[Estimate]:
+    """The other terms that a group's intercepts could stand in for."""
+    if not (group.values == 1).all() or (level := group.term.level) is None:
+        return []
+    return [e for e in estimates if len(e.effects) < level.size and e.term.constant_within(level)]
+
+
+def _trade(group: Estimate, outer: Estimate) -> None:
+    """Move what the group's effects have in common into an outer term. Steps on one term at a time barely do."""
+    size, rows, units = len(outer.effects), group.examples, group.codes[group.examples]
+    values, codes = outer.values[rows] - (outer.shares[0] if size == 1 else 0), outer.codes[rows]
+    effects, precision = group.effects[units], group.sd**-2
+    pull = np.bincount(codes, values * effects, size) - (outer.shares * effects.sum() if size > 1 else 0)
+    pull = precision * pull - outer.prior_precision * (outer.effects - outer.prior_mean)
+    step = pull / (precision * np.bincount(codes, values**2, size) + outer.prior_precision)
+    outer.effects = outer.effects + step
+    group.effects[units] -= outer.contribution(step)[rows]
 
 
 def _update_sds(groups: list[Estimate], information: Floats, spread: float) -> None:

@@ -14,7 +14,9 @@ from dentspec.plan.pilot import Estimate, rough_fit
 type Engine = Literal["jags", "nimble", "nuts"]
 
 # Above this share of an effect's variance explained by its own data, sampling the effect itself mixes better.
-_WELL_INFORMED = 0.35
+# With few units the sd is uncertain, so more is asked of them.
+_WELL_INFORMED, _SURELY_INFORMED = 0.3, 0.8
+_BARELY_INFORMED, _FEW_UNITS = 0.05, 1000
 # Centring a factor makes every row depend on each of its coefficients, which costs a Gibbs sampler that much more.
 _MOST_CENTRED_CELLS = 8
 
@@ -37,11 +39,11 @@ def plan(
         if planned:
             blocked = choices.use_glm and predictor.gibbs
             for group in predictor.groups:
-                choices.forms[group] = _form(estimates.get(group), group, engine, blocked)
+                choices.forms[group] = _form(group, estimates, engine, blocked, predictor.can_centre)
             if predictor.can_centre:
                 choices.centred |= _centred(predictor, choices, engine, blocked)
         elif data == "ignored" and not plain:
-            choices.forms |= dict.fromkeys(predictor.groups, Form(0.0, reason="non-centred, as no data inform them"))
+            choices.forms |= dict.fromkeys(predictor.groups, Form("scaled", reason="non-centred, as no data inform them"))
     return choices
 
 
@@ -68,20 +70,23 @@ def _record_guesses(choices: Plan, estimates: dict[Term, Estimate]) -> None:
             )
 
 
-def _form(estimate: Estimate | None, group: GroupTerm, engine: Engine, blocked: bool) -> Form:
-    reliability = estimate.reliability if estimate else np.zeros(group.level.size)
-    if engine == "nuts":
-        blend = np.round(reliability, 1)
-        return Form(
-            blend, group.can_absorb and float(blend.mean()) > _WELL_INFORMED, "each is centred as far as its data allow"
-        )
-    if reliability.mean() < _WELL_INFORMED:
-        return Form(0.0, reason=f"non-centred, as the data say little about each {group.level.name}")
+def _form(group: GroupTerm, estimates: dict[Term, Estimate], engine: Engine, blocked: bool, centred: bool) -> Form:
+    estimate, unit = estimates.get(group), group.level.name
+    reliability = float(estimate.reliability.mean()) if estimate else 0.0
+    if engine == "nuts" and estimate and (reliability > _BARELY_INFORMED or group.level.size <= _FEW_UNITS):
+        absorbs = group.can_absorb and centred
+        mean = np.zeros(group.level.size)
+        for other in estimates.values() if absorbs else ():
+            if other is not estimate and other.term.constant_within(group.level):
+                mean[estimate.codes[estimate.examples]] += other.contribution(other.effects)[estimate.examples]
+        alone = mean + estimate.effects / np.maximum(estimate.reliability, 1e-9)
+        reason = "standardised by a rough estimate of each, which untangles them from their sd and mean"
+        return Form("standardised", absorbs, reason, alone, estimate.information)
+    if reliability < _WELL_INFORMED + 1 / np.sqrt(group.level.size) and reliability < _SURELY_INFORMED:
+        return Form("scaled", reason=f"non-centred, as the data say little about each {unit}")
     if blocked or not group.can_absorb:
-        return Form(reason=f"sampled directly, as the data say much about each {group.level.name}")
-    return Form(
-        1.0, True, f"centred on the terms constant within a {group.level.name}, as the data say much about each"
-    )
+        return Form(reason=f"sampled directly, as the data say much about each {unit}")
+    return Form("direct", True, f"centred on the terms constant within a {unit}, as the data say much about each")
 
 
 def _centred(predictor: Predictor, choices: Plan, engine: Engine, blocked: bool) -> set[object]:

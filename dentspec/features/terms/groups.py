@@ -13,7 +13,7 @@ from dentspec.features.terms.coding import coded
 from dentspec.features.terms.correlation import Correlation
 from dentspec.features.terms.fixed import PRIOR_REACH, Product
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ONE, ZERO, Const, Expr, Ref, law, product, total
+from dentspec.graph.expr import ONE, ZERO, Const, Expr, Ref, call, law, product, total
 from dentspec.graph.starts import Start
 from dentspec.model.choices import Form, Guess
 from dentspec.model.formula import Formula, summands
@@ -94,20 +94,34 @@ class Group(GroupTerm):
         with build.section(Part.UNITS, heading):
             absorbed = predictor.mean_of(self, units)
             mean = absorbed + units.define(f"{stem}shared_{self.name}", shared)
-            centring = units.own_values(f"centring_{self.name}", np.broadcast_to(form.centring, self.level.size))
             wish = f"{stem}{'effect' if absorbed == ZERO else predictor.meaning}_{self.name}"
-            target = units.target(wish if centring == ONE else f"{stem}z_{self.name}")
-            stretch = ONE if centring == ONE else scale ** (1 - centring)
-            start = Start(centring * mean + near.at(units.plate) / stretch, within.at(units.plate) / stretch)
-            own_scale = Const(1.0) if centring == ZERO else scale**centring
-            term = build.draw(target, law("normal", centring * mean, own_scale), start)
-            standard = (term - centring * mean) / own_scale
-            if centring != ONE:
-                term = build.set(units.target(wish), mean + stretch * (term - centring * mean))
+            if form.kind == "direct":
+                start = Start(mean + near.at(units.plate), within.at(units.plate))
+                term = build.draw(units.target(wish), law("normal", mean, scale), start)
+                standard = (term - mean) / scale
+            else:
+                pull, width = self._standardisation(units, form, mean, scale)
+                start = Start((near.at(units.plate) / scale - pull) / width, Const(1.5))
+                z = build.draw(units.target(f"{stem}z_{self.name}"), law("normal", -pull / width, 1 / width), start)
+                standard = pull + width * z
+                term = build.set(units.target(wish), mean + scale * standard)
         if absorbed == ZERO:
             return _Nodes(term, term, standard)
         with build.section(Part.DERIVED, "Group effects as deviations from their means"):
             return _Nodes(term, build.set(units.target(f"{stem}effect_{self.name}"), term - absorbed), standard)
+
+    def _standardisation(self, units: Loop, form: Form, mean: Expr, scale: Expr) -> tuple[Expr, Expr]:
+        """Roughly the posterior mean and sd of (effect - mean) / scale. Any values give the same posterior."""
+        if form.kind == "scaled":
+            return ZERO, ONE
+        stem = f"{self._predictor.owner}.{self._predictor.prefix}"
+        estimate, information = (
+            units.own_values(f"{stem}{word}_{self.name}", np.broadcast_to(values, self.level.size))
+            for word, values in (("estimate", form.estimate), ("information", form.information))
+        )
+        left = units.define(f"{stem}unexplained_{self.name}", 1 / (1 + scale**2 * information))
+        pull = units.define(f"{stem}pull_{self.name}", scale * information * left * (estimate - mean))
+        return pull, units.define(f"{stem}width_{self.name}", call("sqrt", left))
 
     def _correlated_part(self, build: Lowering, sd: Expr) -> tuple[Expr, Expr]:
         """The mean and sd of this effect given the earlier ones of its block."""
