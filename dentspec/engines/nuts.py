@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dentspec.arrays import Array
@@ -20,11 +21,8 @@ PACKAGES = ("jax", "numpyro")
 def load() -> None:
     # The workers fill the cores between them. One thread each also keeps the order of sums, and so the draws, fixed.
     os.environ.update(JAX_PLATFORMS="cpu", PJRT_NPROC="1")
-    import jax
-
-    import dentspec.engines.nuts_kernel  # noqa: F401
-
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    import_module("jax").config.update("jax_cpu_enable_async_dispatch", False)
+    import_module("dentspec.engines.nuts_kernel")
 
 
 def sampler(task: Task) -> "NutsSampler":

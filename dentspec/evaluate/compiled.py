@@ -48,4 +48,4 @@ class Compiled:
 
     def __call__(self, *arguments: Any) -> Any:
         with jax.enable_x64(True):
-            return self._results.unflatten(self._run(self._constants, jax.tree.leaves(arguments)))
+            return jax.tree.unflatten(self._results, self._run(self._constants, jax.tree.leaves(arguments)))

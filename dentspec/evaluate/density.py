@@ -67,7 +67,7 @@ def log_density(graph: Graph, point: Point) -> float:
 
 def first_impossible(graph: Graph, point: Point) -> str | None:
     """The name of the first statement whose log density is not finite."""
-    scope = scope_at(graph, {name: np.asarray(values) for name, values in point.items()}, density_inputs(graph))
+    scope = scope_at(graph, point, density_inputs(graph))
     for node in graph.nodes:
         if isinstance(node, Deterministic):
             continue

@@ -43,8 +43,9 @@ def _sample(node: Stochastic, scope: Scope, rng: np.random.Generator) -> Array:
         scope(x.element).spread((*axes, x.over)) if isinstance(x, Along) else scope(x).spread(axes)
         for x in node.law.arguments
     ]
+    kinds = (np.int64 if name == "trials" else np.float64 for name in DISTRIBUTIONS[node.law.name].parameters)
     with jax.enable_x64(True), np.errstate(all="ignore"):
-        law = distribution(node.law.name, *(np.asarray(x, dtype=np.float64) for x in arguments))
+        law = distribution(node.law.name, *map(np.asarray, arguments, kinds))
         if node.truncated == (None, None):
             return np.asarray(law.sample(jax.random.key(rng.integers(2**63))))
         return _invert(law, *_interval(node, arguments), rng.uniform(size=sizes(axes)))
@@ -57,13 +58,17 @@ def _interval(node: Stochastic, arguments: list[Array]) -> tuple[Floats, Floats]
     return np.maximum(least, -np.inf if lower is None else lower), np.minimum(most, np.inf if upper is None else upper)
 
 
+@jax.jit
+def _cdf(law: Any, x: Floats) -> Any:
+    return law.cdf(x)
+
+
 def _invert(law: Any, lower: Floats, upper: Floats, uniform: Floats) -> Floats:
     """Quantiles between two limits. NumPyro has every distribution function, but not every inverse."""
-    cdf = jax.jit(law.cdf)
     lower, upper = np.broadcast_to(lower, uniform.shape), np.broadcast_to(upper, uniform.shape)
-    wanted = (1 - uniform) * np.asarray(cdf(lower)) + uniform * np.asarray(cdf(upper))
+    wanted = (1 - uniform) * np.asarray(_cdf(law, lower)) + uniform * np.asarray(_cdf(law, upper))
     for _ in range(_BISECTIONS):
         middle = np.sinh((np.arcsinh(lower) + np.arcsinh(upper)) / 2)
-        short = np.asarray(cdf(middle)) < wanted
+        short = np.asarray(_cdf(law, middle)) < wanted
         lower, upper = np.where(short, middle, lower), np.where(short, upper, middle)
     return upper

@@ -1,4 +1,4 @@
-"""The functions that a `Call` may name, element by element, and a few that only the evaluator writes."""
+"""The functions that a `Call` may name, element by element."""
 
 import operator
 
@@ -24,7 +24,7 @@ def _power(x: Values, y: Values) -> Values:
 
 
 FUNCTIONS: dict[str, Function] = {
-    **{name: _shared(name) for name in ("exp", "log", "log1p", "sqrt", "abs")},
+    **{name: _shared(name) for name in ("exp", "sqrt", "abs")},
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -41,10 +41,15 @@ FUNCTIONS: dict[str, Function] = {
     "equals": _comparison(operator.eq),
     "less": _comparison(operator.lt),
     "at_most": _comparison(operator.le),
+    "log": special.log,
     "softplus": special.softplus,
     "log1mexp": special.log1mexp,
     "log_phi_between": special.log_phi_between,
+    # Only the evaluator writes these.
+    "log1p": _shared("log1p"),
+    "log_ilogit": special.log_ilogit,
     "log_phi": special.log_phi,
     "log_icloglog": special.log_icloglog,
+    "log_bernoulli": special.log_bernoulli,
     "xlogy": special.xlogy,
 }

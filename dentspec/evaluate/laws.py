@@ -13,7 +13,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions
 
-from dentspec.evaluate.logs import log_of, stable_log, times_log
+from dentspec.evaluate.logs import stable_log, times_log
 from dentspec.evaluate.special import LOG_ROOT_TWO_PI
 from dentspec.evaluate.tensor import Tensor, Values, combine, known
 from dentspec.graph.distributions import DISTRIBUTIONS
@@ -25,27 +25,27 @@ def _log_factorial(count: Expr) -> Expr:
 
 
 def _normal(y: Expr, mean: Expr, sd: Expr) -> Expr:
-    return -0.5 * ((y - mean) * (1 / sd)) ** 2 - (log_of(sd) + LOG_ROOT_TWO_PI)
+    return -0.5 * ((y - mean) * (1 / sd)) ** 2 - (log(sd) + LOG_ROOT_TWO_PI)
 
 
 def _lognormal(y: Expr, mean: Expr, sd: Expr) -> Expr:
-    log_y = log_of(y)
+    log_y = log(y)
     return _normal(log_y, mean, sd) - log_y
 
 
 def _weibull(y: Expr, shape: Expr, rate: Expr) -> Expr:
-    log_y = log_of(y)
-    log_hazard = log_of(rate) + shape * log_y
+    log_y = log(y)
+    log_hazard = log(rate) + shape * log_y
     return log(shape) + log_hazard - log_y - exp(log_hazard)
 
 
 def _bernoulli(y: Expr, p: Expr) -> Expr:
     match p:
         case Call("ilogit" | "phi" as link, (eta,)):
-            return log_of(call(link, (2 * y - 1) * eta))
+            return log(Call(link, ((2 * y - 1) * eta,)))
         case _ if stable_log(p):
             return times_log(y, p) + times_log(1 - y, 1 - p)
-    return log((1 - y) + (2 * y - 1) * p)
+    return Call("log_bernoulli", (y, p))
 
 
 def _binomial(y: Expr, p: Expr, trials: Expr) -> Expr:

@@ -8,9 +8,9 @@ def stable_log(x: Expr) -> Expr | None:
     match x:
         case Call("exp", (inner,)):
             return inner
-        case Call("ilogit", (inner,)):
-            return -call("softplus", -inner)
-        case Call("phi" | "icloglog" as link, (inner,)):
+        case Call("ilogit", (Call("negate", (inner,)),)):
+            return -call("softplus", inner)
+        case Call("ilogit" | "phi" | "icloglog" as link, (inner,)):
             return Call(f"log_{link}", (inner,))
         case Call("-", (Const(1.0), inner)):
             return _stable_log_complement(inner)
@@ -26,7 +26,7 @@ def stable_log(x: Expr) -> Expr | None:
 def _stable_log_complement(x: Expr) -> Expr | None:
     match x:
         case Call("ilogit" | "phi" as link, (inner,)):
-            return stable_log(call(link, -inner))
+            return stable_log(Call(link, (-inner,)))
         case Call("icloglog", (inner,)):
             return -exp(inner)
         case Call("exp", (Call("negate", (Call("exp", (inner,)),)),)):
@@ -36,15 +36,6 @@ def _stable_log_complement(x: Expr) -> Expr | None:
         case Call("-", (Const(1.0), inner)):
             return stable_log(inner)
     return None
-
-
-def log_of(x: Expr) -> Expr:
-    match x:
-        case _ if stable := stable_log(x):
-            return stable
-        case Call("-", (Const(1.0), inner)):
-            return Call("log1p", (-inner,))
-    return Call("log", (x,))
 
 
 def times_log(count: Expr, x: Expr) -> Expr:

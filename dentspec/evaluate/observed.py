@@ -21,7 +21,7 @@ _SUPPORTS = {"positive": (0.0, None), "unit": (0.0, 1.0)}
 def part(node: Node, array: Values) -> Values:
     """The elements of `array` that `node` defines, along its ordered plates."""
     indices = [index for index in node.target.indices if isinstance(index, Plate | Position)]
-    return Stored.of(array).read(indices).spread(ordered(node.plates))
+    return Stored.of(library(array).asarray(array)).read(indices).spread(ordered(node.plates))
 
 
 def recorded(node: Stochastic, arrays: dict[str, Array]) -> tuple[Array, Bools]:
@@ -29,7 +29,7 @@ def recorded(node: Stochastic, arrays: dict[str, Array]) -> tuple[Array, Bools]:
     if node.target.name not in arrays:
         shape = sizes(ordered(node.plates))
         return np.zeros(shape, dtype=np.int64), np.ones(shape, dtype=np.bool_)
-    values = part(node, np.asarray(arrays[node.target.name]))
+    values = part(node, arrays[node.target.name])
     return values, is_blank(node, values)
 
 

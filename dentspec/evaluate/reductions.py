@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from dentspec.evaluate.tensor import Axes, Tensor, Values, combine, known, library, ordered, stack
@@ -100,3 +101,13 @@ def _fold(pair: Any, whole: Any, values: Values) -> Values:
     if values.ndim > 1 and len(values) <= _UNROLLED:
         return reduce(pair, library(values).unstack(values))
     return whole(values, axis=0)
+
+
+def sum_ranges(element: Tensor, over: Plate, first: Tensor, last: Tensor) -> Tensor:
+    others = tuple(plate for plate in element.axes if plate != over)
+    values = element.spread((*others, over))
+    if element.known:
+        return Tensor(np.add.reduceat(values, first.values - over.start, axis=-1), (*others, *first.axes))
+    ranges = np.repeat(np.arange(len(first.values), dtype=np.int32), last.values - first.values + 1)
+    sums = jnp.zeros((*values.shape[:-1], len(first.values))).at[..., ranges]
+    return Tensor(sums.add(values, mode="promise_in_bounds", wrap_negative_indices=False), (*others, *first.axes))

@@ -7,9 +7,9 @@ import numpy as np
 
 from dentspec.evaluate.functions import FUNCTIONS
 from dentspec.evaluate.laws import EXPANSIONS, library_log_density
-from dentspec.evaluate.logs import log_of
-from dentspec.evaluate.reductions import add, inner_product, reduced, terms
-from dentspec.evaluate.store import Stored, positions, sum_ranges
+from dentspec.evaluate.logs import stable_log
+from dentspec.evaluate.reductions import add, inner_product, reduced, sum_ranges, terms
+from dentspec.evaluate.store import Stored, positions
 from dentspec.evaluate.tensor import Tensor, Values, combine
 from dentspec.graph.expr import Call, Const, Expr, LogDensity, Plate, Position, Reduce, Ref, SumRange
 from dentspec.graph.nodes import Deterministic, Graph, Node, Stochastic
@@ -47,10 +47,8 @@ class Scope:
                 return self._element(expr)
             case Call("+" | "-" | "*"):
                 return add(terms(expr, self))
-            case Call("log", (x,)):
-                stable = log_of(x)
-                plain = isinstance(stable, Call) and stable.function == "log" and stable.arguments[0] is x
-                return combine(FUNCTIONS["log"], self(x)) if plain else self(stable)
+            case Call("log", (x,)) if stable := stable_log(x):
+                return self(stable)
             case Call("log_gamma", (x,)):
                 return _log_gamma(terms(x, self))
             case Call(function, arguments):
@@ -60,7 +58,7 @@ class Scope:
             case Reduce(operation, body, over):
                 return reduced(operation, self(body), over)
             case SumRange(element, over, first, last):
-                return sum_ranges(self(element), over, self(last - first + 1))
+                return sum_ranges(self(element), over, self(first), self(last))
             case LogDensity(value, law) if law.name in EXPANSIONS:
                 return self(EXPANSIONS[law.name](value, *law.arguments))
             case LogDensity(value, law):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -113,16 +112,3 @@ def _join(blocks: list[_Block], box: Box) -> Values:
                 parts.append(_join(crossing, (*box[:axis], range(start, stop), *box[axis + 1 :])))
             return library(*parts).concatenate(parts, axis)
     raise AssertionError("two statements define the same element")
-
-
-def sum_ranges(element: Tensor, over: Plate, lengths: Tensor) -> Tensor:
-    """Sums of consecutive runs along `over`; `lengths` holds the length of each."""
-    others = tuple(plate for plate in element.axes if plate != over)
-    values = element.spread((*others, over))
-    if element.known:
-        sums = np.add.reduceat(values, np.cumsum(lengths.values) - lengths.values, axis=-1)
-    else:
-        runs = np.repeat(np.arange(len(lengths.values), dtype=np.int32), lengths.values)
-        zeros = jnp.zeros((*values.shape[:-1], len(lengths.values)))
-        sums = zeros.at[..., runs].add(values, mode=jax.lax.GatherScatterMode.PROMISE_IN_BOUNDS)
-    return Tensor(sums, (*others, *lengths.axes))

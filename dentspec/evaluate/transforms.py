@@ -1,12 +1,9 @@
 """Maps between the whole line and an interval. Each element may have either bound, both or neither."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from dentspec.arrays import Floats
 from dentspec.evaluate.special import softplus
 from dentspec.evaluate.tensor import Values, known, library, traced
 
@@ -25,7 +22,7 @@ def bounded(free: Values, lower: Values, upper: Values) -> tuple[Values, Values]
     return value, log_slope
 
 
-def unbounded(value: Floats, lower: Any, upper: Any) -> Floats:
+def unbounded(value: Values, lower: Values, upper: Values) -> Values:
     has_lower, has_upper = np.isfinite(lower), np.isfinite(upper)
     with np.errstate(all="ignore"):
         above, below = np.log(value - lower), np.log(upper - value)

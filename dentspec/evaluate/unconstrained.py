@@ -10,7 +10,7 @@ from dentspec.arrays import Array, Floats, Ints
 from dentspec.errors import DentspecError
 from dentspec.evaluate.blanks import require_continuous
 from dentspec.evaluate.density import Point, scope_at
-from dentspec.evaluate.observed import bounds, limits, part, recorded
+from dentspec.evaluate.observed import bounds, limits, recorded
 from dentspec.evaluate.scope import Scope, needed
 from dentspec.evaluate.tensor import Tensor, Values, ordered
 from dentspec.evaluate.terms import density_inputs, total
@@ -67,8 +67,7 @@ class Unconstrained:
         parts = [np.zeros(0)]
         for unknowns in self.unknowns:
             node = unknowns.node
-            value = Tensor(part(node, np.asarray(point[node.target.name], dtype=np.float64)), ordered(node.plates))
-            parts.append(np.ravel(unbounded(*map(unknowns.pick, (value, *bounds(node, scope))))))
+            parts.append(np.ravel(unbounded(*map(unknowns.pick, (scope(node.target), *bounds(node, scope))))))
             if not np.isfinite(parts[-1]).all():
                 raise DentspecError(
                     f"the starting value of `{node.target.name}` is not strictly within its limits",
