@@ -1,21 +1,35 @@
 """Forward draws from a graph."""
 
+from collections.abc import Callable
 from typing import Any
 
-import jax
 import numpy as np
+from scipy import stats
 
-from dentspec.arrays import Array, Floats
-from dentspec.evaluate.laws import distribution
+from dentspec.arrays import Array
+from dentspec.errors import DentspecError
 from dentspec.evaluate.observed import recorded
 from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.tensor import Tensor, ordered, sizes
-from dentspec.graph.distributions import DISTRIBUTIONS
 from dentspec.graph.expr import Along
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Stochastic
 
-_WIDEST = 1e150  # its square is still finite
-_BISECTIONS = 70
+# SciPy's, because NumPyro's samplers take seconds to compile for each new shape and lack most quantile functions.
+_LAWS: dict[str, Callable[..., Any]] = {
+    "normal": stats.norm,
+    "lognormal": lambda mean, sd: stats.lognorm(sd, scale=np.exp(mean)),
+    "student_t": stats.t,
+    "logistic": stats.logistic,
+    "uniform": lambda lower, upper: stats.uniform(lower, upper - lower),
+    "beta": stats.beta,
+    "gamma": lambda shape, rate: stats.gamma(shape, scale=1 / rate),
+    "exponential": lambda rate: stats.expon(scale=1 / rate),
+    "weibull": lambda shape, rate: stats.weibull_min(shape, scale=rate ** (-1 / shape)),
+    "bernoulli": stats.bernoulli,
+    "binomial": lambda p, trials: stats.binom(trials.astype(np.int64), p),
+    "poisson": stats.poisson,
+    "negative_binomial": lambda mean, shape: stats.nbinom(shape, shape / (shape + mean)),
+}
 
 
 def draw(graph: Graph, rng: np.random.Generator, given: dict[str, Array]) -> dict[str, Array]:
@@ -37,38 +51,26 @@ def draw(graph: Graph, rng: np.random.Generator, given: dict[str, Array]) -> dic
     return {name: np.array(scope.whole(name)) for name in names}
 
 
-def _sample(node: Stochastic, scope: Scope, rng: np.random.Generator) -> Array:
-    axes = ordered(node.plates)
-    arguments = [
-        scope(x.element).spread((*axes, x.over)) if isinstance(x, Along) else scope(x).spread(axes)
-        for x in node.law.arguments
-    ]
-    kinds = (np.int64 if name == "trials" else np.float64 for name in DISTRIBUTIONS[node.law.name].parameters)
-    with jax.enable_x64(True), np.errstate(all="ignore"):
-        law = distribution(node.law.name, *map(np.asarray, arguments, kinds))
-        if node.truncated == (None, None):
-            return np.asarray(law.sample(jax.random.key(rng.integers(2**63))))
-        return _invert(law, *_interval(node, arguments), rng.uniform(size=sizes(axes)))
+def _sample(node: Stochastic, scope: Scope, rng: np.random.Generator) -> Any:
+    axes, first = ordered(node.plates), node.law.arguments[0]
+    if isinstance(first, Along):
+        totals = scope(first.element).spread((*axes, first.over)).cumsum(axis=-1)
+        return (totals < rng.uniform(size=(*sizes(axes), 1)) * totals[..., -1:]).sum(axis=-1)
+    try:
+        with np.errstate(all="ignore"):
+            law = _LAWS[node.law.name](*(scope(argument).spread(axes) for argument in node.law.arguments))
+            if node.truncated == (None, None):
+                return law.rvs(sizes(axes), random_state=rng)
+            return _truncated(law, *node.truncated, rng.uniform(size=sizes(axes)))
+    except ValueError:
+        raise DentspecError(
+            f"cannot draw `{node.target.name}`: its {node.law.name} distribution has an impossible or huge parameter",
+            hint="a vague prior can give such values; narrow it, or give the parameter a value",
+        ) from None
 
 
-def _interval(node: Stochastic, arguments: list[Array]) -> tuple[Floats, Floats]:
-    supports = {"positive": (0, _WIDEST), "unit": (0, 1), "interval": arguments, "real": (-_WIDEST, _WIDEST)}
-    least, most = supports[DISTRIBUTIONS[node.law.name].support]
-    lower, upper = node.truncated
-    return np.maximum(least, -np.inf if lower is None else lower), np.minimum(most, np.inf if upper is None else upper)
-
-
-@jax.jit
-def _cdf(law: Any, x: Floats) -> Any:
-    return law.cdf(x)
-
-
-def _invert(law: Any, lower: Floats, upper: Floats, uniform: Floats) -> Floats:
-    """Quantiles between two limits. NumPyro has every distribution function, but not every inverse."""
-    lower, upper = np.broadcast_to(lower, uniform.shape), np.broadcast_to(upper, uniform.shape)
-    wanted = (1 - uniform) * np.asarray(_cdf(law, lower)) + uniform * np.asarray(_cdf(law, upper))
-    for _ in range(_BISECTIONS):
-        middle = np.sinh((np.arcsinh(lower) + np.arcsinh(upper)) / 2)
-        short = np.asarray(_cdf(law, middle)) < wanted
-        lower, upper = np.where(short, middle, lower), np.where(short, upper, middle)
-    return upper
+def _truncated(law: Any, lower: float | None, upper: float | None, uniform: Array) -> Any:
+    """An interval in the upper tail is measured from that end, where the distribution function rounds to 1."""
+    ends = -np.inf if lower is None else lower, np.inf if upper is None else upper
+    below, above = ((1 - uniform) * mass(ends[0]) + uniform * mass(ends[1]) for mass in (law.cdf, law.sf))
+    return np.where(below < 0.5, law.ppf(below), law.isf(above))

@@ -6,7 +6,6 @@ only data are computed once. NumPyro supplies the others.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import jax
 import numpy as np
@@ -84,17 +83,15 @@ EXPANSIONS: dict[str, Callable[..., Expr]] = {
 }
 
 
-def distribution(name: str, *arguments: Values) -> Any:
-    with numpyro.validation_enabled(False):
-        return DISTRIBUTIONS[name].numpyro(numpyro.distributions, *arguments)
-
-
 def _log_prob(name: str, value: Values, *arguments: Values) -> Values:
-    with numpyro.validation_enabled(False):
-        if not known(value, *arguments):
-            return distribution(name, *arguments).log_prob(value)
-        with jax.enable_x64(True), jax.ensure_compile_time_eval():
-            return np.asarray(distribution(name, *arguments).log_prob(value))
+    def log_prob() -> Values:
+        with numpyro.validation_enabled(False):
+            return DISTRIBUTIONS[name].numpyro(numpyro.distributions, *arguments).log_prob(value)
+
+    if not known(value, *arguments):
+        return log_prob()
+    with jax.enable_x64(True), jax.ensure_compile_time_eval():
+        return np.asarray(log_prob())
 
 
 def library_log_density(name: str, value: Tensor, *arguments: Tensor) -> Tensor:
