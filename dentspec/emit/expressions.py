@@ -37,7 +37,8 @@ class Expressions:
     def translate(self, expression: Expr) -> Expr:
         match expression:
             case Ref(name, indices):
-                return self._tables.only_index(name) or Ref(name, tuple(map(self._index, indices)))
+                places = tuple(map(self._index, indices, self._tables.shape(name)))
+                return self._tables.only_index(name) or Ref(name, places)
             case Along(element, over):
                 return self.translate(with_index(element, over, span(over)))
             case Reduce():
@@ -58,7 +59,9 @@ class Expressions:
     def law(self, law: Law) -> Law:
         return Law(law.name, tuple(map(self.translate, law.arguments)))
 
-    def _index(self, index: Expr) -> Expr:
+    def _index(self, index: Expr, length: int) -> Expr:
+        if length == 1 and isinstance(index, Ref):  # NIMBLE cannot look up an unknown position among one
+            return Position(0)
         # Arithmetic on a fixed position folds to a constant.
         return Position(int(index.value)) if isinstance(index, Const) else self.translate(index)
 
@@ -121,7 +124,7 @@ class Expressions:
             Statement(largest, "<-", self.translate(Reduce("max", element, over)), notes=(note,)),
             Statement(scaled, "<-", exp(self.translate(element) - largest)),
         ]
-        return largest + log(self.translate(Reduce("sum", scaled, over)))
+        return largest + log(apply("sum", with_index(scaled, over, span(over))))
 
 
 def _log_one_plus_exp_of_minus(x: Expr) -> Expr:

@@ -45,5 +45,5 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
 def _stochastic(node: Stochastic, expressions: Expressions) -> Statement:
     match node.law:
         case Law("categorical", (Along(_, over),)) if over.size == 1:  # NIMBLE's `dcat` takes no range of one
-            return Statement(node.target, "~", apply("dbin", 1, 1), (1, 1), ("The only category is 1.",))
+            return Statement(node.target, "~", apply("dbin", 1, 1), notes=("The only category is 1.",))
     return Statement(node.target, "~", distribution(expressions.law(node.law)), node.truncated)

@@ -18,7 +18,7 @@ def counted_from_one(positions: Array) -> Floats:
 class Tables:
     def __init__(self, graph: Graph) -> None:
         self._given = graph.data
-        self._defined = {node.target.name for node in graph.nodes}
+        self._defined = graph.shapes()
         expressions = (part for node in graph.nodes for whole in (node.target, *node.inputs()) for part in whole.walk())
         self._bounds = {plate.stop_name: plate.stop for plate in plates_among(expressions) if plate.stop_name}
         self._taken = {_folded(name) for name in (*self._given, *self._defined, *self._bounds)}
@@ -29,6 +29,11 @@ class Tables:
         name = next(candidate for candidate in candidates if _folded(candidate) not in self._taken)
         self._taken.add(_folded(name))
         return name
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        if name in self._bounds:
+            return ()
+        return self._defined[name] if name in self._defined else np.shape(self._given[name])
 
     def is_fixed(self, expression: Expr) -> bool:
         """Whether `expression` is a number, a position, or an element of the data at such indices."""

@@ -93,7 +93,7 @@ def _pinned(graph, point):
         is_observed = values < 0 if values.dtype.kind == "i" else np.isnan(values)
         data[name] = data[f"{name}.pinned"] = np.where(is_observed, graph.data.get(name, values), values)
     for node in graph.nodes:
-        if node.target.name in point and not DISTRIBUTIONS[node.law.name].discrete:
+        if isinstance(node, Stochastic) and node.target.name in point and not DISTRIBUTIONS[node.law.name].discrete:
             observed = replace(node.target, name=f"{node.target.name}.pinned")
             nodes.append(replace(node, target=observed))
             nodes.append(Deterministic(target=node.target, value=observed + zero, section=node.section))
