@@ -14,18 +14,18 @@ LOG_DENSITY_CEILING = 1e5
 
 
 def factor(node: Factor, expressions: Expressions, tables: Tables) -> Statement:
-    name, weight = node.target.name, expressions.translate(node.weight)
+    weight = expressions.translate(node.weight)
     match expressions.translate(node.log_value):
         case Call("log", (p,)) if node.is_probability and weight == ONE:
             observed, law = ONE, apply("dbern", p)
-            note = f"Ones trick: {name} is 1 in the data, so dbern(p) multiplies the likelihood by p."
+            note = "Ones trick: the data hold 1 here, so dbern(p) contributes p."
         case Call("log", (p,)) if node.is_probability:
             observed, law = node.weight, apply("dbin", p, weight)
-            note = f"Ones trick: {name} is n in the data, so dbin(p, n) multiplies the likelihood by p^n."
+            note = "Ones trick: the data hold n here, so dbin(p, n) contributes p^n."
         case log_value:
             ceiling = 0.0 if node.is_probability else LOG_DENSITY_CEILING
             observed, law = ZERO, apply("dpois", weight * _subtracted(ceiling, log_value))
-            note = f"Zeros trick: {name} is 0 in the data, so dpois(x) multiplies the likelihood by exp(-x)."
+            note = "Zeros trick: the data hold 0 here, so dpois(x) contributes exp(-x)."
             if ceiling:
                 note += (
                     f"\nThe constant {number(ceiling)} keeps x positive where a density exceeds 1; it moves no draw."

@@ -62,6 +62,7 @@ class Tables:
 
     def evaluate(self, fixed: Expr, plates: Sequence[Plate]) -> Array:
         """The values of `fixed`, with one axis for each of `plates`."""
+        values: Array
         match fixed:
             case Plate(start=start, stop=stop):
                 values = np.arange(start, stop).reshape([-1 if plate == fixed else 1 for plate in plates])

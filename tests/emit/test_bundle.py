@@ -103,7 +103,7 @@ def test_a_bundle_gives_the_exact_posterior(target, runner, tmp_path, monkeypatc
     summary, exact = run_bundle(tmp_path, runner), posterior()
     assert list(summary) == list(exact)
     for name, (mean, sd) in exact.items():
-        assert summary[name] == pytest.approx((mean, sd), abs=0.1 * sd + 1e-4), name
+        assert summary[name] == pytest.approx((mean, sd), abs=0.1 * sd + 1e-5 * abs(mean)), name  # CODA has 6 digits
 
 
 @pytest.mark.parametrize("target", ["jags", "nimble"])
