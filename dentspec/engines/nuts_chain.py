@@ -1,6 +1,5 @@
 """One NUTS chain: its warm-up, a trial for divergences, and its draws."""
 
-import math
 from collections import deque
 from typing import TYPE_CHECKING
 
@@ -10,18 +9,18 @@ from dentspec.arrays import Array
 from dentspec.engines.chains import Chunk
 from dentspec.engines.nuts_metric import Estimator
 from dentspec.engines.nuts_state import MOST_DEPTH, STATS, State
+from dentspec.engines.nuts_steps import Reach, StepSize
 
 if TYPE_CHECKING:
     from dentspec.engines.nuts_kernel import Kernel
 
-_TARGETS = (0.85, 0.95, 0.99, 0.998)  # mean acceptance: at first, and after each trial that diverges
+_TARGETS = (0.85, 0.95, 0.99, 0.998)  # of the mean acceptance: at first, and after each trial that diverges
 _WINDOW_ENDS = (0.025, 0.05, 0.1, 0.175, 0.3, 0.5, 0.85)  # shares of the warm-up; the rest tunes the step alone
 _FEWEST_IN_WINDOW = 4
 _EARLY_SHARE, _EARLY_DEPTH = 0.175, 6  # long trajectories are wasted while the metric is poor
-_MOST_DOUBLINGS = 60  # of the step, in one search
-_JITTER = 0.1  # of the step, so that no trajectory length resonates with the posterior
+_LATE_SHARE = 0.9  # from here on the step is nearly settled, so a divergence counts as a failed trial
 
-_RETUNING_SWEEPS = 50
+_RETUNING_SWEEPS = 40
 _TRIAL_SWEEPS = 1000
 _TRIAL_WORK = 50_000_000  # gradients times the graph's elements: about half a second
 
@@ -31,20 +30,22 @@ class NutsChain:
         self._kernel, self._rng, self._warmup = kernel, np.random.default_rng(seed), warmup
         self._state = kernel.begin(start)
         self._estimator = Estimator(self._state.gradient, kernel.dense)
+        self._step, self._reach = StepSize(), Reach(kernel.size)
         self._window_ends = _window_ends(warmup)
-        self._warmed = self._tuned = self.gradients = 0
-        self._log_step = self._settled_log_step = 0.0
-        self._ahead: deque[State] = deque()
-        self._find_step()
+        self._warmed = self.gradients = 0
+        self._diverged_late = False
+        self._ahead = deque[State]()
+        self._begin_window()
 
     def warm(self, sweeps: int) -> None:
         for _ in range(sweeps):
             self._tune(_TARGETS[0], _EARLY_DEPTH if self._warmed < _EARLY_SHARE * self._warmup else MOST_DEPTH)
             self._warmed += 1
+            self._diverged_late |= self._state.diverging and self._warmed > _LATE_SHARE * self._warmup
             self._estimator.add(self._state.position, self._state.gradient)
             if self._warmed in self._window_ends:
                 self._estimator.update()
-                self._find_step()
+                self._begin_window()
             if self._warmed == self._warmup:
                 self._try_ahead()
 
@@ -65,41 +66,32 @@ class NutsChain:
         return state
 
     def _draw(self) -> State:
-        step = math.exp(self._settled_log_step + _JITTER * (2 * self._rng.random() - 1))
-        self._state = self._sweep(step, MOST_DEPTH)
+        step = self._step.jittered(self._rng.random())
+        self._state = self._sweep(step, self._reach.depth(step))
         return self._state
 
-    def _find_step(self) -> None:
-        """Double or halve until the acceptance of a single leapfrog step crosses the target."""
-        directions = set()
-        for _ in range(_MOST_DOUBLINGS):
-            direction = 1 if self._sweep(math.exp(self._log_step), 1).acceptance_rate > _TARGETS[0] else -1
-            directions.add(direction)
-            if len(directions) == 2:
-                self._log_step -= math.log(2) * (direction < 0)
-                break
-            self._log_step += math.log(2) * direction
-        self._tuned, self._settled_log_step = 0, self._log_step
+    def _begin_window(self) -> None:
+        self._step.search(lambda step: self._sweep(step, depth=1).acceptance_rate > _TARGETS[0])
+        self._reach.forget()
 
-    def _tune(self, target: float, depth: int) -> None:
-        """A sweep, and a Robbins-Monro update of the step towards the target. Later steps weigh more in the mean."""
-        self._state = self._sweep(math.exp(self._log_step), depth)
-        self._tuned += 1
-        surplus = (self._state.acceptance_rate - target) / (1 - target)
-        self._log_step += 0.3 * max(surplus, -4) / math.sqrt(self._tuned + 1)
-        self._settled_log_step += 2 * (self._log_step - self._settled_log_step) / (self._tuned + 1)
+    def _tune(self, target: float, most_depth: int) -> None:
+        step = self._step.current
+        self._state = self._sweep(step, min(self._reach.depth(step), most_depth))
+        self._step.update(self._state.acceptance_rate, target)
+        self._reach.add(self._state)
 
     def _try_ahead(self) -> None:
         """Take the first draws now, while they can be withdrawn. After a divergence, start again with smaller steps."""
         for target in _TARGETS[1:]:
-            if self._trial_passes():
+            if not self._diverged_late and self._trial_passes():
                 return
+            self._diverged_late = False
             self._ahead.clear()
-            ceiling = self._settled_log_step - math.log(1.5)
-            self._tuned, self._log_step = 0, ceiling
+            smaller = self._step.settled / 1.5
+            self._step.restart(smaller)
             for _ in range(_RETUNING_SWEEPS):
                 self._tune(target, MOST_DEPTH)
-            self._settled_log_step = min(self._settled_log_step, ceiling)
+            self._step.restart(min(self._step.settled, smaller))
 
     def _trial_passes(self) -> bool:
         limit = self.gradients + _TRIAL_WORK // self._kernel.elements

@@ -13,9 +13,9 @@ import numpy as np
 from dentspec.arrays import Floats
 
 _MOST_DENSE = 100
-_SHRINKAGE = 0.5
-_STIFF = 0.5
-_KEEP = 1
+_FEWEST_FOR_BLOCK = 10  # sweeps
+_SHRINKAGE = 0.5  # towards the last estimate, times the block's size over the number of sweeps
+_STIFFNESS = 0.4  # the highest frequency that widening may give, over the fourth root of the number of other unknowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Estimator:
 
     def __init__(self, gradient: Floats, dense: int) -> None:
         self._dense = dense
-        self._scales = 1 / np.sqrt(np.maximum(np.abs(gradient), 1))
+        self._scales: Floats = np.abs(gradient).clip(min=1) ** -0.5
         self._block = np.eye(dense)
         self.metric = Metric(self._scales, self._block)
         self._clear()
@@ -53,28 +53,44 @@ class Estimator:
         self._squares += deviation * (pair - self._mean)
 
     def update(self) -> None:
-        count, dense, old = len(self._heads), self._dense, self._scales
+        count, old = len(self._heads), self._scales
         with np.errstate(all="ignore"):
             found = (self._squares[0] / self._squares[1]) ** 0.25
-            trust = count / (count + _KEEP)
-            self._scales = np.where(np.isfinite(found) & (found > 0), found**trust * old ** (1 - trust), old)
-        widening = np.eye(dense)
-        if dense and count >= 10:
-            heads = np.array(self._heads) - self._mean[:, :dense]
-            draws = np.linalg.solve(self._block, (heads[:, 0] / self._scales[:dense]).T)
-            gradients = self._block.T @ (heads[:, 1] * self._scales[:dense]).T
-            ridge = _SHRINKAGE * dense / count * np.eye(dense)
-            spread, curvature = draws @ draws.T / count, gradients @ gradients.T / count
-            root = _power(curvature + ridge, 0.5)
-            inverse = np.linalg.inv(root)
-            correction = _power(inverse @ _power(root @ (spread + ridge) @ root, 0.5) @ inverse, 0.5)
+            self._scales = np.where(np.isfinite(found) & (found > 0), old * (found / old) ** (count / (count + 1)), old)
+        widening = np.eye(self._dense)
+        if self._dense and count >= _FEWEST_FOR_BLOCK:
+            spread, curvature = self._covariances()
+            correction = _correction(spread, curvature, _SHRINKAGE * self._dense / count)
             self._block = self._block @ correction
-            ratios, axes = np.linalg.eigh(correction @ curvature @ correction)
-            ratios = np.maximum(ratios, 1)
-            room = _STIFF**2 * np.sqrt(len(old) - dense)
-            widening = axes * np.sqrt(np.clip(room / ratios, 1, ratios))
+            widening = _widening(correction @ curvature @ correction, len(old) - self._dense)
         self.metric = Metric(self._scales, self._block @ widening)
         self._clear()
+
+    def _covariances(self) -> tuple[Floats, Floats]:
+        """Of the block's draws and gradients, in the coordinates that the estimate so far makes standard."""
+        heads, scales = np.array(self._heads) - self._mean[:, : self._dense], self._scales[: self._dense]
+        draws = np.linalg.solve(self._block, (heads[:, 0] / scales).T)
+        gradients = self._block.T @ (heads[:, 1] * scales).T
+        return draws @ draws.T / len(heads), gradients @ gradients.T / len(heads)
+
+
+def _correction(spread: Floats, curvature: Floats, shrinkage: float) -> Floats:
+    """The square root of the S for which S curvature S = spread."""
+    ridge = shrinkage * np.eye(len(spread))
+    root, inverse = _power(curvature + ridge, 0.5), _power(curvature + ridge, -0.5)
+    return _power(inverse @ _power(root @ (spread + ridge) @ root, 0.5) @ inverse, 0.5)
+
+
+def _widening(curvature: Floats, others: int) -> Floats:
+    """Stretches the directions in which the unknowns outside the block hold it back.
+
+    There the estimate lies halfway between the conditional and the marginal spread. Many unknowns force a small step
+    anyway, so these few directions can move towards their marginal spread at no cost.
+    """
+    ratios, axes = np.linalg.eigh(curvature)
+    ratios = np.maximum(ratios, 1)
+    widened: Floats = axes * np.sqrt(np.clip(_STIFFNESS**2 * others**0.5 / ratios, 1, ratios))
+    return widened
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:

@@ -97,6 +97,14 @@ def test_divergences_at_a_cliff_are_reported():
     assert warmed(sampler(cliff, ref("a")), {"a": 0.0}).advance(100, NONE).stats["diverging"].any()
 
 
+def test_no_step_size_makes_trajectories_miss_their_turn_among_many_unknowns():
+    made = sampler(graph(drawn(ref("z", Plate("i", 2000)), "normal", 0, 1)), ref("z", 0), nodes=("z",))
+    for seed in range(1, 5):
+        chunk = warmed(made, {"z": np.zeros(2000)}, seed).advance(200, range(0, 200, 4))
+        assert (chunk.stats["n_steps"] * chunk.stats["step_size"]).max() < 3 * np.pi
+        assert chunk.nodes["z"].var() == pytest.approx(1, abs=0.03)
+
+
 def test_a_model_without_unknowns_gives_its_constants():
     chain = warmed(sampler(graph(computed(ref("a"), 2), drawn(ref("y"), "normal", ref("a"), 1), y=1.0), ref("a")), {})
     assert chain.advance(3, NONE).outputs.tolist() == [[2]] * 3
@@ -123,7 +131,8 @@ def test_a_window_without_movement_keeps_the_metric():
     for _ in range(20):
         estimator.add(np.ones(2), np.ones(2))
     estimator.update()
-    np.testing.assert_allclose(estimator.metric.scales * estimator.metric.block, np.diag([0.5, 1]))
+    root = estimator.metric.scales[:, None] * estimator.metric.block
+    np.testing.assert_allclose(root @ root.T, np.diag([0.25, 1]))
 
 
 def test_the_driver_runs_it_to_convergence():

@@ -1,0 +1,70 @@
+"""How long a leapfrog step is, and how many of them a trajectory may take."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+from dentspec.engines.nuts_state import MOST_DEPTH, State
+
+_MOST_DOUBLINGS = 60  # of the step, in one search
+_GAIN, _LARGEST_SHORTFALL = 0.3, 4
+_JITTER = 0.1
+
+_MANY_UNKNOWNS = 500
+_REMEMBERED = 15  # trajectories
+
+
+class StepSize:
+    """Tuned towards a mean acceptance by the Robbins-Monro rule, which unlike dual averaging settles in 30 sweeps."""
+
+    def __init__(self) -> None:
+        self.restart(1.0)
+
+    def restart(self, step: float) -> None:
+        self.current = self.settled = step
+        self._updates = 0
+
+    def search(self, is_accepted: Callable[[float], bool]) -> None:
+        """Restart from the largest accepted step that doubling or halving finds."""
+        step, growing = self.current, is_accepted(self.current)
+        for _ in range(_MOST_DOUBLINGS):
+            step *= 2 if growing else 0.5
+            if is_accepted(step) != growing:
+                break
+        self.restart(step / 2 if growing else step)
+
+    def update(self, acceptance: float, target: float) -> None:
+        self._updates += 1
+        surplus = max((acceptance - target) / (1 - target), -_LARGEST_SHORTFALL)
+        self.current *= math.exp(_GAIN * surplus / math.sqrt(self._updates + 1))
+        # A geometric mean in which later steps weigh more.
+        self.settled *= (self.current / self.settled) ** (2 / (self._updates + 1))
+
+    def jittered(self, uniform: float) -> float:
+        return self.settled * math.exp(_JITTER * (2 * uniform - 1))
+
+
+class Reach:
+    """Stops a trajectory that has missed its U-turn.
+
+    Among many unknowns all trajectories turn after nearly the same time. At some step sizes every doubling then ends
+    just past a whole orbit, where the test for a turn sees none, and a sweep costs up to 30 times too much.
+    """
+
+    def __init__(self, unknowns: int) -> None:
+        self._applies = unknowns >= _MANY_UNKNOWNS
+        self._durations = deque[float](maxlen=_REMEMBERED)
+
+    def add(self, state: State) -> None:
+        if not state.diverging:
+            self._durations.append(state.n_steps * state.step_size)
+
+    def forget(self) -> None:
+        self._durations.clear()
+
+    def depth(self, step: float) -> int:
+        """Enough to pass the usual duration, which is at first one orbit of a standard normal."""
+        if not self._applies:
+            return MOST_DEPTH
+        usual = sorted(self._durations)[len(self._durations) // 4] if self._durations else 2 * math.pi
+        return min(int(math.log2(1.1 * usual / step + 1)) + 1, MOST_DEPTH)
