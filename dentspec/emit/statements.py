@@ -38,7 +38,8 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
     # An idiom is explained only where the reader first meets it.
     new = [text for text in dict.fromkeys(expressions.explanations) if text not in explained]
     explained.update(new)
-    first, *rest = [*expressions.helpers, replace(main, notes=(*main.notes, *new)), *evidence]
+    statements = [*expressions.helpers, replace(main, notes=(*main.notes, *new)), *evidence]
+    first, *rest = statements
     return [replace(first, notes=(node.note, *first.notes)), *rest]
 
 

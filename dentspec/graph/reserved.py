@@ -6,6 +6,11 @@ _JAGS = """
     icloglog ifelse ilogit inprod inverse length log logdet logfact loggam logit max mean min order phi pow probit
     prod rank rep round sd sin sinh sort sqrt step sum t tan tanh trunc
 """
+# The commands of the `jags` program, whose scripts cannot monitor a node of such a name.
+_JAGS_SCRIPT = """
+    adapt by cd chain clear coda compile dir exit factories factory initialize inits list load modules monitor
+    monitors nchains parameters pwd rng run sampler samplers seed set stem thin to type unload update
+"""
 _DISTRIBUTIONS = """
     bern beta bin binom cat chisq chisqr constraint dexp dirch dirich exp f flat gamma halfflat hyper interval invgamma
     lnorm logis mnorm mt multi mvt nbinom nchisqr negbin norm nt par pois sum t unif weib weibull wish
@@ -19,15 +24,17 @@ _NIMBLE = """
     log1p nimbleFunction pmax pmin seq solve values dexp_nimble dt_nonstandard
 """
 _NIMBLE_MEMBERS = """
-    buildDerivs calculate calculateDiff callSuper check checkBasics checkConjugacy classEnvironment Cname
-    CobjectInterface compiledModel copy cppCopyTypes cppNames defaultModelValues dll expandNodeNames export field
-    getBound getClass getCode getConstants getDependencies getDimension getDistribution getDownstream getGraph
-    getLogProb getMaps getModelDef getNodeNames getNodeType getParam getParents getRefClass getSymbolTable getVarInfo
-    getVarNames graph import initFields initialize initializeInfo isBinary isData isDataEnv isDataVars isDeterm
-    isDiscrete isEndNode isMixedData isMultivariate isStoch isTruncated isUnivariate modelDef name namedObjects
-    newModel nimbleProject nodeFunctionGeneratorNames nodeFunctions nodeGenerators nodes origData origInits plot
-    plotGraph predictiveNodeIDs predictiveRootNodeIDs resetData Rmodel setData setGraph setInits setModelDef show
-    simulate trace untrace usingMethods vars
+    blankAns buildDerivs buildNodeFunctions buildNodesList calculate calculateDiff callSuper check checkBasics
+    checkConjugacy classEnvironment Cname CobjectInterface compiledModel componentExtptrs copy copyFromModel
+    cppCopyTypes cppNames defaultModelValues dll expandNodeNames export extptr extptrCall field finalize
+    finalizeInternal getBound getClass getCode getConstants getDependencies getDimension getDistribution getDownstream
+    getGraph getLogProb getMaps getModelDef getNodeNames getNodeType getParam getParents getRefClass getSize
+    getSymbolTable getVarInfo getVarNames GID_map graph import initFields initialize initialized initializeInfo
+    isBinary isData isDataEnv isDataVars isDeterm isDiscrete isEndNode isMixedData isMultivariate isStoch isTruncated
+    isUnivariate modelDef mvConf name namedObjects namedObjectsPtr newModel nimbleProject nodeFunctionGeneratorNames
+    nodeFunctions nodeGenerators nodes nrow origData origInits plot plotGraph predictiveNodeIDs predictiveRootNodeIDs
+    resetData resize Rmodel setData setGraph setInits setModel setModelDef setupDefaultMV setupNodes show simulate
+    sizes symTab trace untrace usingMethods varNames vars
 """
 _CPP = """
     alignas alignof and and_eq asm auto bitand bitor bool case catch char char8_t char16_t char32_t class co_await
@@ -43,6 +50,6 @@ _MACROS = """
 """
 
 RESERVED: frozenset[str] = frozenset(
-    " ".join((_JAGS, _R, _NIMBLE, _NIMBLE_MEMBERS, _CPP, _MACROS)).split()
+    " ".join((_JAGS, _JAGS_SCRIPT, _R, _NIMBLE, _NIMBLE_MEMBERS, _CPP, _MACROS)).split()
     + [prefix + name for name in _DISTRIBUTIONS.split() for prefix in "dpqr"]
 )
