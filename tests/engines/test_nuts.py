@@ -13,6 +13,7 @@ from dentspec.engines.nuts_metric import Estimator, dense_size
 from dentspec.engines.run import sample
 from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
+from dentspec.evaluate import compiled
 from dentspec.graph.expr import Plate, Reduce, call, exp, log
 
 NONE = range(0)
@@ -103,6 +104,17 @@ def test_no_step_size_makes_trajectories_miss_their_turn_among_many_unknowns():
         chunk = warmed(made, {"z": np.zeros(2000)}, seed).advance(200, range(0, 200, 4))
         assert (chunk.stats["n_steps"] * chunk.stats["step_size"]).max() < 3 * np.pi
         assert chunk.nodes["z"].var() == pytest.approx(1, abs=0.03)
+
+
+def test_programs_that_differ_in_their_data_compile_once():
+    def mean_given(y):
+        model = graph(drawn(ref("a"), "normal", 0, 10), drawn(ref("y"), "normal", ref("a"), 0.1), y=y)
+        return warmed(sampler(model, ref("a")), {"a": 0.0}).advance(200, NONE).outputs.mean()
+
+    assert mean_given(1.0) == pytest.approx(1, abs=0.05)
+    compilations = compiled._executable.cache_info().misses
+    assert mean_given(4.0) == pytest.approx(4, abs=0.05)
+    assert compiled._executable.cache_info().misses == compilations
 
 
 def test_a_model_without_unknowns_gives_its_constants():
