@@ -113,12 +113,24 @@ class Model:
         engine = self._engine(model, engine)
         program = lower(model, plan(model, engine, plain, "ignored" if prior_only else "used"))
         run = _sample(program, engine, settings)
+        from dentspec.analysis.catalogue import analyse
+        from dentspec.analysis.findings import Findings, Fitted
         from dentspec.results.fit import Fit
 
-        cautions = [str(caution) for caution in model.cautions]
+        findings = Findings() if prior_only else analyse(Fitted(model, program, run))
+        for caution in findings.cautions:
+            self.warn(str(caution))
+        cautions = [str(caution) for caution in (*model.cautions, *findings.cautions)]
         code = _code(program, "jags")
         fit = Fit.from_run(
-            run, program, spec_text=self.spec.text, code=code, description=describe(model), cautions=cautions
+            run,
+            program,
+            spec_text=self.spec.text,
+            code=code,
+            description=describe(model),
+            cautions=cautions,
+            tables=findings.tables,
+            units=findings.units,
         )
         if not fit.converged:
             self.warn(str(Caution(fit.verdict)))
@@ -161,6 +173,8 @@ def _sample(program: Program, engine: str, settings: Settings) -> Run:
     first = sample(
         cut.first_stage(), engine, replace(settings, draws=None, ess=max(settings.ess, 1000)), import_results
     )
+    if first.ending == "interrupted":
+        raise DentspecError("interrupted before the main data were reached, so there are no draws to keep")
     if not first.converged:
         raise DentspecError("the fit to the validation data alone did not converge", hint="allow more with --max-time")
     rates = first.draws.outputs.reshape(-1, first.draws.outputs.shape[-1])

@@ -18,3 +18,5 @@ MAX_CELLS = 2_000  # coefficients of one factor or interaction
 MAX_TERMS = 250  # terms of one formula, once `*` is expanded
 MAX_CORRELATED = 20  # group effects that share one correlation matrix
 MAX_STATES = 1_024  # joint states of the discrete unknowns that are summed out together
+MAX_EDGES = 20_000_000  # of a neighbor graph
+MAX_ATOMS = 200  # of a Dirichlet process

@@ -7,7 +7,8 @@ from dentspec.bind import imputation, reports, units
 from dentspec.data.columns import Level
 from dentspec.data.dataset import Dataset
 from dentspec.errors import DentspecError, Span, suggest
-from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE
+from dentspec.features.autologistic import graphs
+from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE, family_of
 from dentspec.features.terms import groups
 from dentspec.features.terms.coding import coded
 from dentspec.features.terms.fixed import Fixed
@@ -62,6 +63,7 @@ def bind(spec: Spec, data: Dataset) -> BoundModel:
         binder.quantities,
         [*data.notes, *binder.notes],
         binder.cautions,
+        list(graphs.built(binder).values()),
     )
 
 
@@ -99,7 +101,7 @@ class Binder(Scope):
         if weights := [option for option in call.options if option.name in ("weights", "weight")]:
             message = "survey weights are not supported: a weighted likelihood gives intervals that are not valid"
             raise DentspecError(message, weights[0].span, "put the design variables in the formula instead")
-        family = FAMILIES[call.function]
+        family = family_of(call)
         arguments(call, 1, options=True)
         options = Options(call.options, (*family.OPTIONS, "per"), call.function)
         if relation.latent and name.name in self.data.names():
@@ -117,8 +119,11 @@ class Binder(Scope):
     def fill(
         self, predictor: Predictor, formula: syntax.Expr, line: Line, variable: Variable, table: Table | None = None
     ) -> Predictor:
-        context, written = Formula(self, line, table or self.data, predictor, variable), summands(formula)
-        products = coded(context, [summand for summand in written if not _is_special(summand)])
+        context, written = (
+            Formula(self, line, table or self.data, predictor, variable, formula, {*TERMS, *UNAVAILABLE}),
+            summands(formula),
+        )
+        products = coded(context, [summand for summand in written if not context.is_special(summand)])
         fixed = [Fixed(self, predictor, s.name, s.source.span, product) for s, product in products.items()]
         predictor.intercept = next((t for t in fixed if not t.covariates.amounts and all(t.covariates.free)), None)
         for term in fixed:
@@ -127,7 +132,7 @@ class Binder(Scope):
             else:
                 term.bind_slope()
         predictor.terms += fixed
-        for summand in filter(_is_special, written):
+        for summand in filter(context.is_special, written):
             predictor.terms += _bind_special(context, summand)
         if varying := [term for term in predictor.terms if not line.constant(term.inputs())]:
             message = f"`{line.name}` has `per = {line.level.name}`, but `{varying[0].name}` varies within one"
@@ -137,21 +142,10 @@ class Binder(Scope):
         return predictor
 
 
-def _is_special(summand: Summand) -> bool:
-    for part in summand.parts:
-        if isinstance(part, syntax.Call):
-            _refuse_unavailable(part.function, part.span)
-        is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
-        if is_group or (isinstance(part, syntax.Call) and part.function in TERMS):
-            if len(summand.parts) > 1:
-                raise DentspecError(f"`{part}` cannot be part of an interaction", part.span)
-            return True
-    return False
-
-
 def _bind_special(formula: Formula, summand: Summand) -> list[Term]:
     source = summand.parts[0]
     if isinstance(source, syntax.Call):
+        _refuse_unavailable(source.function, source.span)
         return TERMS[source.function](formula, source, summand.alias)
     assert isinstance(source, syntax.Binary)
     return groups.bind(formula, source, summand.alias)

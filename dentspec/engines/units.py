@@ -39,7 +39,7 @@ def snapshot_dtypes(program: Program) -> dict[str, str]:
     dtypes = {
         output.node: "float32" if prod(shapes[output.node]) >= _SINGLE_PRECISION_FROM else "float64"
         for output in program.unit_outputs
-        if output.reading != "states"
+        if output.reading in ("value", "category")
     }
     if any(output.reading == "states" for output in program.unit_outputs):
         dtypes |= dict.fromkeys(unknown_elements(program.graph), "float64")
@@ -49,12 +49,13 @@ def snapshot_dtypes(program: Program) -> dict[str, str]:
 
 def read_units(fits: Sequence[tuple[Program, Snapshots]]) -> list[UnitResult]:
     """The fits have the same unit outputs, and equal numbers of snapshots."""
-    outputs = fits[0][0].unit_outputs
+    outputs = [output for output in fits[0][0].unit_outputs if not output.hidden]
     states = _state_probabilities(fits) if any(output.reading == "states" for output in outputs) else {}
     results, room = [], _KEPT_VALUES
     for output in outputs:
-        if output.reading == "states":
-            shares = states[output.node][output.positions].T
+        if output.reading in ("states", "recorded"):
+            certain = np.eye(len(output.categories) or 2)
+            shares = (states[output.node][output.positions] if output.recorded is None else certain[output.recorded]).T
             named = zip(output.categories, shares, strict=True) if output.categories else [("", shares[1])]
             results.append(UnitResult(output, {(category, "probability"): share for category, share in named}))
             continue

@@ -85,7 +85,7 @@ class Builder:
         self, title: str, outputs: Sequence[Output], units: Sequence[UnitOutput], pointwise: Pointwise | None = None
     ) -> Program:
         roots = [node.target.name for node in self.nodes if not isinstance(node, Deterministic)]
-        live = ancestors(self.nodes, [*roots, *(o.element.name for o in outputs), *(unit.node for unit in units)])
+        live = ancestors(self.nodes, [*roots, *(o.element.name for o in outputs), *(u.node for u in units if u.node)])
         hinted = refs(part for hint in self.hints.values() for part in (hint.centre, hint.spread))
         kept = live | ancestors(self.nodes, (ref.name for ref in hinted))
         # Users' own columns and parameters choose their names first, being the shortest wishes.
@@ -101,7 +101,7 @@ class Builder:
         return Program(
             self._graph(title, live),
             tuple(replace(output, element=rewrite(output.element, rename)) for output in outputs),
-            tuple(replace(unit, node=self.final_names[unit.node]) for unit in units),
+            tuple(replace(unit, node=self.final_names.get(unit.node, "")) for unit in units),
             Starter(self._graph(title, kept), hints, list(self.final_names.values())),
             pointwise,
         )

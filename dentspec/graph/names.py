@@ -22,7 +22,10 @@ def identifier(text: str) -> str:
 
 def allocate(wishes: Iterable[tuple[str, str]]) -> list[str]:
     """A distinct identifier for each (wish, qualifier). The qualifier is added to wishes that clash."""
-    wished = [(identifier(wish), identifier(f"{wish}_{qualifier}")) for wish, qualifier in wishes]
+    wished = [
+        (identifier(wish), identifier(wish if wish.endswith(qualifier) else f"{wish}_{qualifier}"))
+        for wish, qualifier in wishes
+    ]
     variants: dict[str, set[str]] = {}
     for plain, qualified in wished:
         variants.setdefault(plain, set()).add(qualified)

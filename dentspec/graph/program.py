@@ -39,6 +39,9 @@ class UnitOutput:
     - "states": the node is deterministic, and its last axis holds a log weight for each state that is summed out.
       The gradient of the log density with respect to it, scaled to sum to 1 along that axis, is the posterior
       probability of each state. With no `categories` there are two states, and the second is reported.
+    - "recorded": there is no node, as these units' states are in the data.
+
+    One quantity may come as several outputs with the same name, each for some of the units.
     """
 
     name: str
@@ -47,8 +50,11 @@ class UnitOutput:
     positions: Ints  # each unit's place on the node's first axis; merged units share one
     keys: dict[str, list[str]]  # the columns that identify each unit
     labels: list[str]  # one distinct name per unit
-    reading: Literal["value", "category", "states"] = "value"
+    reading: Literal["value", "category", "states", "recorded"] = "value"
     categories: tuple[str, ...] = ()
+    units: Ints | None = None  # each unit's number in its level, which orders the table
+    recorded: Ints | None = None
+    hidden: bool = False  # kept for analyses only, because its labels mean nothing
 
 
 @dataclass(frozen=True, eq=False)

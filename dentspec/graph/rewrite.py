@@ -19,7 +19,9 @@ def _rewritten(item: Any, change: Change) -> Any:
     if isinstance(item, tuple):
         return tuple(_rewritten(part, change) for part in item)
     if isinstance(item, Call):
-        return change(call(item.function, *_rewritten(item.arguments, change)))
+        # Folding may leave just an argument, which has been changed already.
+        folded = call(item.function, *_rewritten(item.arguments, change))
+        return change(folded) if isinstance(folded, Call) else folded
     if not isinstance(item, Expr | Law | Node):
         return item
     record: Any = item

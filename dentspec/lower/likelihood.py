@@ -40,8 +40,7 @@ def report_values(build: Lowering, variable: Variable) -> None:
     if variable.family.held_as_log(build):
         with build.section(Part.DERIVED, f"{variable.name} on its own scale"):
             node = build.set(loop.target(variable.name), variable.value(loop))
-    reading = "category" if variable.labels else "value"
-    build.report_units(variable.name, variable.level, node.name, reading=reading, categories=variable.labels)
+    variable.report(build, node.name, np.arange(variable.level.size), "category" if variable.labels else "value")
 
 
 def _write_case(loop: Loop, variable: Variable, case: Case) -> None:

@@ -105,7 +105,7 @@ class _Rows:
 
     def _weighted(self, sink: Node, codes: Ints, first: Ints, qualifier: str) -> Node:
         build, name = self.build, sink.target.name
-        note = f"the {len(codes):,} rows are merged into {len(first):,} that differ"
+        note = f"{len(codes):,} rows are merged into {len(first):,}"
 
         def column(wish: str, values: Floats) -> Expr:
             same = (values == values[0]).all()

@@ -53,7 +53,8 @@ def write(build: Lowering, cluster: Cluster) -> None:
         if member.needed and not member.states:
             likelihood.report_values(build, member)
     for variable, gap in zip(cluster.unknowns, gaps, strict=True):
-        _report_known(build, variable, ~gap[top.codes[variable.level.first]])
+        if len(known := np.flatnonzero(~gap[top.codes[variable.level.first]])):
+            variable.report(build, None, known, "recorded")
 
 
 def _messages(build: Lowering, member: Variable, read: frozenset[Variable], keep: Bools) -> list[_Message]:
@@ -82,7 +83,7 @@ def _eliminate(
     note = f"the log-likelihood of what depends on {name}, in each state"
     evidence = build.set(loop.target(f"{name}.evidence", *states.values()), total([possible, *parts]), note)
     probe = possible if len(states) > 1 and isinstance(possible, Ref) else evidence
-    build.report_units(name, variable.level, probe.name, units, reading="states", categories=variable.labels)
+    variable.report(build, probe.name, units, "states")
     is_probability = all(message.is_probability for message in about)
     rest = [message for message in messages if message not in about]
     if len(states) == 1:
@@ -118,13 +119,3 @@ def _per_unit(loop: Loop, variable: Variable, units: Ints, message: _Message) ->
     inner = loop.build.loop(rows, message.name, "l").given(loop.states)
     each = loop.build.set(inner.target(f"{message.name}.fit", *states), message.value(inner))
     return loop.sum_by(owners, each)
-
-
-def _report_known(build: Lowering, variable: Variable, known: Bools) -> None:
-    if known.any() and not variable.internal:
-        loop = build.loop(variable.level.first[known], f"known_{variable.name}")
-        with build.section(Part.DERIVED, f"{variable.name} where it is recorded, for the per-unit tables"):
-            node = build.set(
-                loop.target(f"{variable.name}.recorded"), loop.own_values(variable.name, variable.values[known])
-            )
-        build.report_units(variable.name, variable.level, node.name, np.flatnonzero(known))

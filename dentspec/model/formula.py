@@ -1,5 +1,6 @@
 """A formula being bound: its algebra of `+`, `:` and `*`, and the covariates that its terms name."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from dentspec import expr as syntax
@@ -35,6 +36,18 @@ class Formula:
     table: Table
     predictor: Predictor
     variable: Variable
+    source: syntax.Expr
+    functions: Collection[str]  # those that make terms of their own
+
+    def is_special(self, summand: Summand) -> bool:
+        """Whether it is a group effect or a call such as `offset`, and no product of covariates."""
+        for part in summand.parts:
+            is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
+            if is_group or (isinstance(part, syntax.Call) and part.function in self.functions):
+                if len(summand.parts) > 1:
+                    raise DentspecError(f"`{part}` cannot be part of an interaction", part.span)
+                return True
+        return False
 
     def covariate(self, source: syntax.Expr) -> Amount | Categories:
         if isinstance(source, syntax.Name) and source.name == self.scope.data.tooth_column:

@@ -40,7 +40,9 @@ class Lowering(Builder):
         units = np.arange(level.size) if units is None else units
         keys = {key: list(np.array(f.labels, dtype=object)[f.codes[units]]) for key, f in level.keys.items()}
         labels = list(np.array(self.once((level, "labels"), level.labels), dtype=object)[units])
-        self.unit_outputs.append(UnitOutput(name, level.name, node, np.arange(len(units)), keys, labels, **reading))
+        self.unit_outputs.append(
+            UnitOutput(name, level.name, node, np.arange(len(units)), keys, labels, units=units, **reading)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from dentspec.errors import Caution
 from dentspec.model.parameter import Parameter
 from dentspec.model.predictor import Predictor
 from dentspec.model.quantity import Quantity
+from dentspec.model.sites import SiteGraph
 from dentspec.model.variable import Variable
 from dentspec.syntax.spec import Relation, Spec
 
@@ -23,6 +24,7 @@ class BoundModel:
     quantities: list[Quantity]
     notes: list[str]
     cautions: list[Caution]
+    graphs: list[SiteGraph]
 
     @property
     def predictors(self) -> list[Predictor]:

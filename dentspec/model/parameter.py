@@ -7,6 +7,7 @@ from math import isfinite
 
 import numpy as np
 
+from dentspec.errors import DentspecError
 from dentspec.expr import labelled
 from dentspec.graph.bounds import ANY, Bounds
 from dentspec.graph.builder import Part
@@ -66,6 +67,16 @@ class Parameter:
     def shifted(self, build: Lowering, index: Expr | None = None) -> Expr:
         """The value plus its anchor's shift."""
         return self._select(self._nodes(build)[1], index)
+
+    def replicate(self, build: Lowering, target: Ref) -> None:
+        """Give every element of `target` this scalar parameter's prior, independently."""
+        (prior,) = self.priors
+        assert prior is not None
+        if prior.fixed or _power(prior) != 1:
+            raise DentspecError(f"`{self.name}` cannot have the prior `{prior}`", prior.span, "use `normal`")
+        law = SHAPES[prior.name].law(*(self.bound(build, argument) for argument in prior.arguments))
+        start = Start(*(self._hint(build, values, ()) for values in (self.guess.centre, self.guess.spread)))
+        build.draw(target, law, start, truncated=self._cut(prior, law))
 
     def bound(self, build: Lowering, argument: Expr) -> Expr:
         """An argument of a prior, with the nodes of its `param`s in place."""
@@ -146,7 +157,7 @@ class Parameter:
         if isinstance(at[0], Position):
             return self.labels[at[0].value]
         assert isinstance(at[0], Plate)
-        shown = [f"{k + 1} = {self.labels[k]}" for k in range(at[0].start, at[0].stop)]
+        shown = [f"[{k + 1}] is {self.labels[k]}" for k in range(at[0].start, at[0].stop)]
         return ", ".join(shown) if len(shown) <= 12 else ""
 
     def _cut(self, prior: Prior, law: Law) -> tuple[float | None, float | None]:

@@ -84,13 +84,14 @@ class Predictor:
         terms = self.absorbed(loop.build).get(group, [])
         return loop.define(f"{self.owner}.{self.prefix}mean_{group.level.name}", self._sum(terms, loop))
 
-    def lower(self, loop: Loop, terms: Sequence[Term] | None = None) -> Expr:
+    def lower(self, loop: Loop, terms: Sequence[Term] | None = None, part: str = "") -> Expr:
+        """The whole predictor, or the sum of some of its terms under a name that ends in `part`."""
         terms = self.terms if terms is None else terms
         varying = [term for term in terms if any(parent in loop.states for parent in term.parents)]
         steady = self._sum([term for term in terms if term not in varying], loop)
         if varying:
             steady = loop.given({}).define(f"{self.name}_base", steady)
-        return loop.define(self.name, steady + total(term.lower(loop) for term in varying))
+        return loop.define(f"{self.name}_{part}", steady + total(term.lower(loop) for term in varying))
 
     def _sum(self, terms: Sequence[Term], loop: Loop) -> Expr:
         absorbed = self.absorbed(loop.build)

@@ -7,11 +7,12 @@ from math import isfinite
 import numpy as np
 
 from dentspec import expr as syntax
+from dentspec.arrays import Floats
 from dentspec.data.columns import Numeric
 from dentspec.data.dataset import Dataset
 from dentspec.errors import DentspecError, suggest
 from dentspec.graph.bounds import ANY, Bounds, bounds, may_be_undefined
-from dentspec.graph.expr import Const, Expr, Ref
+from dentspec.graph.expr import Const, Expr, Ref, compute
 from dentspec.model.arithmetic import arguments, translate
 from dentspec.model.choices import Guess
 from dentspec.model.parameter import Parameter
@@ -19,6 +20,7 @@ from dentspec.model.priors import POSITIVE, SHAPES, UNIT, Prior
 from dentspec.options import Options
 from dentspec.syntax import spec as statements
 
+_SAMPLE = 2000
 _SIGNED = ("mean", "lower", "upper")
 
 
@@ -51,6 +53,25 @@ class PriorBook:
             raise DentspecError(f"`{targets[0]}` cannot have the prior `{statement.value}`", prior.span, hint)
         self._check_support(prior, targets[0], support)
         return prior
+
+    def fixed_at(self, source: syntax.Expr, support: Bounds) -> Prior:
+        """An option's value, a number or an expression in params, as a prior."""
+        prior = self._read(source, fixed=True)
+        self._check_support(prior, str(source), support)
+        return prior
+
+    def typical_values(self, prior: Prior) -> Floats:
+        """A seeded sample of a positive parameter's prior."""
+        rng = np.random.default_rng(0)
+
+        def draws(prior: Prior) -> Floats:
+            given = [compute(a, lambda ref: draws(self._prior_of(ref))) for a in prior.arguments]
+            values = (
+                np.broadcast_to(given[0], _SAMPLE) if prior.fixed else SHAPES[prior.name].draw(rng, _SAMPLE, *given)
+            )
+            return np.asarray(abs(values) ** (1 / prior.power))
+
+        return draws(prior)
 
     def close(self) -> None:
         """Refuse what matched nothing."""
@@ -138,10 +159,12 @@ class PriorBook:
             )
         return self.hyperparameters[name.name]
 
+    def _prior_of(self, param: Expr) -> Prior:
+        assert isinstance(param, Ref)
+        return next(self.hyperparameters[param.name].elements())[2]
+
     def _of_param(self, ref: Ref) -> Bounds:
-        prior = self.hyperparameters[ref.name].priors[0]
-        assert prior is not None
-        return prior.support
+        return self._prior_of(ref).support
 
     def _bounds(self, value: Expr) -> Bounds:
         return bounds(value, self._of_param)

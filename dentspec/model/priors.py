@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
+from typing import Any, cast
 
+import numpy as np
+
+from dentspec.arrays import Floats
 from dentspec.errors import Span
 from dentspec.graph.bounds import ANY, Bounds
-from dentspec.graph.expr import Const, Expr, Law, law
+from dentspec.graph.expr import Const, Expr, Law, Ref, compute, law
 
 POSITIVE: Bounds = (0.0, inf)
 UNIT: Bounds = (0.0, 1.0)
@@ -22,6 +26,23 @@ class Shape:
     law: Callable[..., Law]
     locations: tuple[int, ...] = ()  # the arguments of `law` that move with the variable
     power: int = 1  # `law` is that of the variable to this power
+
+    def draw(self, rng: np.random.Generator, size: int, *arguments: Any) -> Floats:
+        """A sample, before any cut to the positive half."""
+        stated = self.law(*(Ref(str(position)) for position in range(len(arguments))))
+        values = (compute(part, lambda leaf: arguments[int(cast(Ref, leaf).name)]) for part in stated.arguments)
+        return np.asarray(_DRAWS[stated.name](rng, size, *values) ** float(self.power))
+
+
+_DRAWS: dict[str, Callable[..., Floats]] = {
+    "student_t": lambda rng, size, df, mean, sd: mean + sd * rng.standard_t(df, size),
+    "gamma": lambda rng, size, shape, rate: rng.gamma(shape, 1 / rate, size),
+    "exponential": lambda rng, size, rate: rng.exponential(1 / rate, size),
+    **{
+        name: lambda rng, size, a, b, name=name: getattr(rng, name)(a, b, size)
+        for name in ("normal", "logistic", "uniform", "lognormal", "beta")
+    },
+}
 
 
 def _named(name: str) -> Callable[..., Law]:

@@ -162,6 +162,12 @@ class Variable:
         """The array of all its values, of which the unknown ones are sampled."""
         return build.once(self, lambda: self._declare(build))
 
+    def report(self, build: Lowering, node: str | None, units: Ints, reading: str) -> None:
+        """Ask for its values or state probabilities in these units, in the per-unit tables."""
+        recorded = self.values[units].astype(np.int64) if node is None else None
+        details = {"reading": reading, "categories": self.labels, "hidden": self.internal, "recorded": recorded}
+        build.report_units(self.name, self.level, node or "", units, **details)
+
     def _declare(self, build: Lowering) -> Ref:
         loop, gaps = build.units(self.level), "unobserved" if self.latent else "its blanks are imputed"
         with build.section(Part.LIKELIHOOD, f"{self.name}: {self.family.describe()}; {gaps}"):

@@ -4,7 +4,7 @@ import csv
 import io
 import platform
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -27,6 +27,7 @@ from dentspec.results.manifest import (
     MANIFEST,
     SPEC,
     SUMMARY,
+    TABLES,
     UNITS,
     damaged,
     read_manifest,
@@ -48,6 +49,7 @@ class Fit:
     _summary: pd.DataFrame
     idata: xr.DataTree
     units: dict[str, pd.DataFrame]
+    tables: dict[str, pd.DataFrame]
     converged: bool
     verdict: str
     cautions: list[str]
@@ -60,13 +62,23 @@ class Fit:
 
     @classmethod
     def from_run(
-        cls, run: Run, program: Program, *, spec_text: str, code: str, description: str, cautions: list[str]
+        cls,
+        run: Run,
+        program: Program,
+        *,
+        spec_text: str,
+        code: str,
+        description: str,
+        cautions: list[str],
+        tables: Mapping[str, pd.DataFrame] = {},
+        units: Mapping[str, pd.DataFrame] = {},
     ) -> Self:
         packages = ("dentspec", "numpy", *engine_named(run.engine).PACKAGES)
         return cls(
             summarise(run, program),
             build_tree(run, program),
-            unit_tables(run.units),
+            unit_tables(run.units) | dict(units),
+            dict(tables),
             run.converged,
             verdict(run, program),
             list(cautions),
@@ -83,7 +95,7 @@ class Fit:
         return self._summary.copy()
 
     def __repr__(self) -> str:
-        return f"{as_text(self._summary)}\n\n{self.verdict}"
+        return "\n\n".join([as_text(self._summary), self.verdict, *self.cautions])
 
     def save(self, folder: Folder, overwrite: bool = False) -> None:
         """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
@@ -93,15 +105,16 @@ class Fit:
         # Made in memory, because HDF5 does not recover from a full disk.
         files[DRAWS] = bytes(self.idata.to_netcdf(engine="h5netcdf"))
         files[SUMMARY], summary = to_csv(self._summary.reset_index(), SUMMARY)
-        units = {}
-        for level, file in _unit_files(self.units, folder, earlier).items():
-            files[file], layout = to_csv(self.units[level], file)
-            units[level] = asdict(layout)
+        layouts: dict[str, dict[str, Any]] = {UNITS: {}, TABLES: {}}
+        for kind, tables in ((UNITS, self.units), (TABLES, self.tables)):
+            for name, file in _table_files(tables, folder, kind, earlier).items():
+                files[file], layout = to_csv(tables[name], file)
+                layouts[kind][name] = asdict(layout)
         # The manifest goes in last and out first, so even a power cut cannot leave two fits mixed under it.
         files[MANIFEST] = render_manifest(
             {name: getattr(self, name) for name in _IN_MANIFEST}
             | {"seed": self.settings.seed, "settings": asdict(self.settings), "files": list(files)}
-            | {"summary": asdict(summary), "units": units}
+            | {"summary": asdict(summary), **layouts}
         )
         replace_files(folder, files, earlier)
 
@@ -127,7 +140,8 @@ def open_fit(folder: Folder) -> Fit:
         return Fit(
             table(fields["summary"]).set_index("parameter"),
             read(DRAWS, _load_tree),
-            {level: table(layout) for level, layout in fields["units"].items()},
+            {level: table(layout) for level, layout in fields[UNITS].items()},
+            {name: table(layout) for name, layout in fields[TABLES].items()},
             **{name: fields[name] for name in _IN_MANIFEST},
             settings=Settings(**fields["settings"]),
             spec_text=read(SPEC, bytes.decode),
@@ -142,12 +156,12 @@ def _load_tree(content: bytes) -> xr.DataTree:
     return xr.load_datatree(io.BytesIO(content), engine="h5netcdf")
 
 
-def _unit_files(levels: Iterable[str], folder: Path, earlier: list[str]) -> dict[str, str]:
-    """A name for each level's file that is legal on every system, and that no file of the user's has."""
-    others = [path for path in (folder / UNITS).glob("*") if f"{UNITS}/{path.name}" not in earlier]
+def _table_files(levels: Iterable[str], folder: Path, kind: str, earlier: list[str]) -> dict[str, str]:
+    """A name for each table's file that is legal on every system, and that no file of the user's has."""
+    others = [path for path in (folder / kind).glob("*") if f"{kind}/{path.name}" not in earlier]
     taken, files = _WINDOWS_DEVICES | {path.stem.lower() for path in others if path.suffix.lower() == ".csv"}, {}
     for level in levels:
         stem = unused(re.sub(r"[^\w-]+", "_", level.lower())[:_LONGEST_FILE_STEM].strip("_-") or "unit", taken)
         taken.add(stem)
-        files[level] = f"{UNITS}/{stem}.csv"
+        files[level] = f"{kind}/{stem}.csv"
     return files

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dentspec.errors import DentspecError, listing
 from dentspec.results.atomic import check_writable, replace_files, writing
-from dentspec.results.manifest import FIXED_FILES, MANIFEST, UNITS, read_manifest
+from dentspec.results.manifest import FIXED_FILES, MANIFEST, TABLES, UNITS, read_manifest
 
 type Folder = str | os.PathLike[str]
 
@@ -15,8 +15,9 @@ def check_destination(folder: Folder, overwrite: bool) -> None:
     """Find out before sampling whether a fit could be saved here."""
     earlier_files(Path(folder), overwrite)
     check_writable(Path(folder))
-    if os.path.lexists(Path(folder, UNITS)):
-        check_writable(Path(folder, UNITS))
+    for inner in (Path(folder, UNITS), Path(folder, TABLES)):
+        if os.path.lexists(inner):
+            check_writable(inner)
 
 
 def earlier_files(folder: Path, overwrite: bool) -> list[str]:

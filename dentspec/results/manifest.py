@@ -11,9 +11,9 @@ FORMAT = 1
 MANIFEST = "dentspec-fit.json"
 SUMMARY, DRAWS, SPEC, CODE, DESCRIPTION = "summary.csv", "posterior.nc", "model.dspec", "model.jags", "description.txt"
 FIXED_FILES = (SUMMARY, DRAWS, SPEC, CODE, DESCRIPTION)
-UNITS = "units"
+UNITS, TABLES = "units", "tables"
 
-_UNIT_FILE = re.compile(rf"{UNITS}/[\w-]+\.csv")
+_TABLE_FILE = re.compile(rf"({UNITS}|{TABLES})/[\w-]+\.csv")
 
 
 def render_manifest(fields: dict[str, Any]) -> bytes:
@@ -29,7 +29,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
                 hint="upgrade dentspec",
             )
         # These files may be replaced or deleted, so none may lie elsewhere.
-        if not all(name in FIXED_FILES or _UNIT_FILE.fullmatch(name) for name in fields["files"]):
+        if not all(name in FIXED_FILES or _TABLE_FILE.fullmatch(name) for name in fields["files"]):
             raise ValueError("it lists files that no fit has")
     except (FileNotFoundError, NotADirectoryError) as error:
         raise DentspecError(

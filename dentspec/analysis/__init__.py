@@ -1,0 +1,1 @@
+"""What is worked out from a finished run: statistical checks, and the tables that a feature promises."""

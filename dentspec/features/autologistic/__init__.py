@@ -1,0 +1,1 @@
+"""Binary sites that depend on their neighbors."""
