@@ -1,0 +1,46 @@
+"""`keep` and `count`: which rows the model sees, and how often."""
+
+import numpy as np
+
+from dentspec.arrays import Ints
+from dentspec.data.calculator import Calculator
+from dentspec.data.scope import Scope
+from dentspec.data.table import check_size
+from dentspec.data.values import raise_faults
+from dentspec.errors import DentspecError, counted
+from dentspec.expr import Expr
+from dentspec.syntax.spec import Keep
+
+
+def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
+    conditions = [Calculator(scope).condition(keep.condition) for keep in keeps]
+    # A fault is harmless on a row that another `keep` drops, whichever is written first.
+    excused = np.zeros(scope.table.size, dtype=bool)
+    for truth, value in conditions:
+        excused |= (truth != 1) & ~np.any([*value.faults.values()], axis=0)
+    kept = np.ones(scope.table.size, dtype=bool)
+    for keep, (truth, value) in zip(keeps, conditions, strict=True):
+        raise_faults(value.faults, np.flatnonzero(~excused))
+        dropped, blank = int((kept & (truth != 1)).sum()), int((kept & np.isnan(truth)).sum())
+        because = f", {blank:,} of them because the condition was blank" if blank else ""
+        notes.append(f"keep {keep.condition}: dropped {counted(dropped, 'row')}{because}")
+        kept &= truth == 1
+        if not kept.any():
+            raise DentspecError(f"no row of {scope.table.origin.name} is left after this `keep`", keep.span)
+    return np.flatnonzero(kept)
+
+
+def repeated_rows(scope: Scope, count: Expr, kept: Ints, notes: list[str]) -> Ints:
+    value = Calculator(scope).value(count)
+    raise_faults(value.faults, kept)
+    times = value.numbers(count)[kept]
+    if (bad := ~np.isfinite(times) | (times < 0) | (times != np.floor(times))).any():
+        hint = "`count` says how many identical rows a row stands for; it is no survey weight"
+        raise scope.table.origin.error(
+            f"the count `{count}` must be a whole number, 0 or more", kept[bad], count.span, hint
+        )
+    check_size(times.sum(), "`count` would make", count.span)
+    if not times.any():
+        raise DentspecError(f"the count `{count}` is 0 on every row", count.span)
+    notes.append(f"repeated by `{count}` into {counted(int(times.sum()), 'row')}")
+    return np.repeat(kept, times.astype(np.int64))
