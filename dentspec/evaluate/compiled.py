@@ -24,7 +24,8 @@ class _Source:
 
 @lru_cache(_KEPT_EXECUTABLES)
 def _executable(source: _Source) -> jax.stages.Compiled:
-    return source.lowered.compile()
+    # LLVM's first level compiles about a quarter sooner than its default, and the code runs as fast.
+    return source.lowered.compile({"xla_backend_optimization_level": 1})
 
 
 class Compiled:
