@@ -35,7 +35,7 @@ class NutsChain:
         self._warmed = self.gradients = 0
         self._diverged_late = False
         self._ahead = deque[State]()
-        self._begin_window()
+        self._search_step()
 
     def warm(self, sweeps: int) -> None:
         for _ in range(sweeps):
@@ -45,7 +45,7 @@ class NutsChain:
             self._estimator.add(self._state.position, self._state.gradient)
             if self._warmed in self._window_ends:
                 self._estimator.update()
-                self._begin_window()
+                self._search_step()
             if self._warmed == self._warmup:
                 self._try_ahead()
 
@@ -70,9 +70,8 @@ class NutsChain:
         self._state = self._sweep(step, self._reach.depth(step))
         return self._state
 
-    def _begin_window(self) -> None:
+    def _search_step(self) -> None:
         self._step.search(lambda step: self._sweep(step, depth=1).acceptance_rate > _TARGETS[0])
-        self._reach.forget()
 
     def _tune(self, target: float, most_depth: int) -> None:
         step = self._step.current

@@ -53,18 +53,15 @@ class Reach:
 
     def __init__(self, unknowns: int) -> None:
         self._applies = unknowns >= _MANY_UNKNOWNS
-        self._durations = deque[float](maxlen=_REMEMBERED)
+        self._durations = deque([math.pi] * _REMEMBERED, maxlen=_REMEMBERED)
 
     def add(self, state: State) -> None:
         if not state.diverging:
             self._durations.append(state.n_steps * state.step_size)
 
-    def forget(self) -> None:
-        self._durations.clear()
-
     def depth(self, step: float) -> int:
-        """Enough to pass the usual duration, which is at first one orbit of a standard normal."""
+        """Enough to pass the usual duration, which is at least half an orbit of a standard normal."""
         if not self._applies:
             return MOST_DEPTH
-        usual = sorted(self._durations)[len(self._durations) // 4] if self._durations else 2 * math.pi
+        usual = max(sorted(self._durations)[_REMEMBERED // 4], math.pi)
         return min(int(math.log2(1.1 * usual / step + 1)) + 1, MOST_DEPTH)
