@@ -20,3 +20,5 @@ MAX_CORRELATED = 20  # group effects that share one correlation matrix
 MAX_STATES = 1_024  # joint states of the discrete unknowns that are summed out together
 MAX_EDGES = 20_000_000  # of a neighbor graph
 MAX_ATOMS = 200  # of a Dirichlet process
+MAX_SHEET_CELLS = 50_000_000  # from the first to the last used cell of a worksheet
+MAX_PORTS = 3  # sites of a block that face the next one, in the exact autologistic likelihood; teeth have 1 or 2

@@ -28,7 +28,7 @@ def scope_at(
 ) -> Scope:
     """The values that `exprs` need. `nudges` are added to deterministic nodes, to take gradients there."""
     scope = Scope(graph)
-    for node in needed(graph, exprs):
+    for node in needed(graph, exprs, itemised=bool(nudges)):
         name, axes = node.target.name, ordered(node.plates)
         if isinstance(node, Deterministic):
             tensor = scope(node.value)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from dentspec.evaluate.chains import chain_likelihood
 from dentspec.evaluate.functions import FUNCTIONS
 from dentspec.evaluate.laws import EXPANSIONS, library_log_density
 from dentspec.evaluate.logs import stable_log
 from dentspec.evaluate.reductions import add, inner_product, reduced, sum_ranges, terms
 from dentspec.evaluate.store import Stored, positions
 from dentspec.evaluate.tensor import Tensor, Values, combine
+from dentspec.graph.chains import Abridged, ChainLikelihood
 from dentspec.graph.expr import Call, Const, Expr, LogDensity, Plate, Position, Reduce, Ref, SumRange
 from dentspec.graph.nodes import Deterministic, Graph, Node, Stochastic
 
@@ -63,6 +65,8 @@ class Scope:
                 return self(EXPANSIONS[law.name](value, *law.arguments))
             case LogDensity(value, law):
                 return library_log_density(law.name, self(value), *map(self, law.arguments))
+            case ChainLikelihood():
+                return chain_likelihood(expr, self)
         raise AssertionError(expr)
 
     def _element(self, ref: Ref) -> Tensor:
@@ -85,10 +89,11 @@ def _log_gamma(parts: list[Tensor]) -> Tensor:
     return Stored.of(table).read([Tensor(inverse.reshape(data.values.shape), data.axes)])
 
 
-def needed(graph: Graph, exprs: Iterable[Expr]) -> Iterator[Deterministic | Stochastic]:
+def needed(graph: Graph, exprs: Iterable[Expr], itemised: bool = False) -> Iterator[Deterministic | Stochastic]:
     """In order, every stochastic statement and the deterministic ones that `exprs` depend on."""
+    nodes = [node.computed(itemised) if isinstance(node, Abridged) else node for node in graph.nodes]
     definitions = defaultdict(list)
-    for node in graph.nodes:
+    for node in nodes:
         if isinstance(node, Deterministic):
             definitions[node.target.name].append(node.value)
     pending = list(exprs)
@@ -97,6 +102,6 @@ def needed(graph: Graph, exprs: Iterable[Expr]) -> Iterator[Deterministic | Stoc
         pending += expr.children()
         if isinstance(expr, Ref):
             pending += definitions.pop(expr.name, ())
-    for node in graph.nodes:
+    for node in nodes:
         if isinstance(node, Stochastic) or (isinstance(node, Deterministic) and node.target.name not in definitions):
             yield node

@@ -75,7 +75,7 @@ class Stored:
         for axis, index in lookups.items():
             flat = flat * len(box[axis]) + index.aligned(axes)
         values = values.transpose([*(axis for axis in range(len(box)) if axis not in lookups), *lookups])
-        return Tensor(_gather(values.reshape([*kept, -1]), flat), (*plates, *axes))
+        return Tensor(gather(values.reshape([*kept, -1]), flat), (*plates, *axes))
 
     def _cut(self, box: Box) -> Values:
         for block in self._blocks:
@@ -89,7 +89,7 @@ def positions(plate: Plate) -> Tensor:
     return Tensor(np.arange(plate.start, plate.stop), (plate,))
 
 
-def _gather(values: Values, index: Values) -> Values:
+def gather(values: Values, index: Values) -> Values:
     index = library(index).asarray(index).astype(np.int32)
     if known(values, index):
         return values[..., index]

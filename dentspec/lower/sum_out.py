@@ -9,12 +9,10 @@ from dentspec.arrays import Bools, Ints, group
 from dentspec.graph.builder import Part
 from dentspec.graph.expr import ZERO, Expr, Plate, Ref, total
 from dentspec.lower import likelihood
-from dentspec.model.clusters import Cluster
+from dentspec.model.clusters import RULED_OUT, Cluster
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.variable import Variable
 
-# Added to the log weight of a state that the data rule out. Its exponential is exactly 0, and it is no infinity.
-_RULED_OUT = -1e6
 _HEADING = "Unknown {} summed out: the likelihood in each state s, weighted by the state's probability"
 
 
@@ -31,11 +29,11 @@ class _Message:
 
 def write(build: Lowering, cluster: Cluster) -> None:
     """Units that lack the same unknowns share a block of code, so none pays for states that it does not have."""
-    top, gaps = cluster.unknowns[-1].level, cluster.gaps()
-    patterns, examples = group(gaps, top.size)
-    ordinary = {member: np.zeros(len(top.codes), dtype=bool) for member in cluster.members}
+    top, gaps = cluster.top, cluster.gaps()
+    patterns, examples = group(gaps, len(gaps[0]))
+    ordinary = {member: np.zeros(len(top), dtype=bool) for member in cluster.members}
     for pattern, example in enumerate(examples):
-        keep = patterns[top.codes] == pattern
+        keep = patterns[top] == pattern
         unknowns = [variable for variable, gap in zip(cluster.unknowns, gaps, strict=True) if gap[example]]
         messages = []
         for member in cluster.members:
@@ -53,7 +51,7 @@ def write(build: Lowering, cluster: Cluster) -> None:
         if member.needed and not member.states:
             likelihood.report_values(build, member)
     for variable, gap in zip(cluster.unknowns, gaps, strict=True):
-        if len(known := np.flatnonzero(~gap[top.codes[variable.level.first]])):
+        if len(known := np.flatnonzero(~gap[top[variable.level.first]])):
             variable.report(build, None, known, "recorded")
 
 
@@ -83,7 +81,8 @@ def _eliminate(
     note = f"the log-likelihood of what depends on {name}, in each state"
     evidence = build.set(loop.target(f"{name}.evidence", *states.values()), total([possible, *parts]), note)
     probe = possible if len(states) > 1 and isinstance(possible, Ref) else evidence
-    variable.report(build, probe.name, units, "states")
+    if not variable.known.all():
+        variable.report(build, probe.name, units, "states")
     is_probability = all(message.is_probability for message in about)
     rest = [message for message in messages if message not in about]
     if len(states) == 1:
@@ -106,7 +105,7 @@ def _possible(loop: Loop, variable: Variable, units: Ints) -> Expr:
     if not ruled_out.any():
         return ZERO
     array = loop.build.array(f"{variable.name}_ruled_out", ruled_out.astype(float), loop.name)
-    return _RULED_OUT * array.at(loop.plate, loop.states[variable])
+    return RULED_OUT * array.at(loop.plate, loop.states[variable])
 
 
 def _per_unit(loop: Loop, variable: Variable, units: Ints, message: _Message) -> Expr:

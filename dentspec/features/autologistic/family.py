@@ -1,8 +1,14 @@
 """`bernoulli` with `neighbors` in its formula."""
 
+from functools import cached_property
+
+from dentspec.arrays import Ints
 from dentspec.errors import Caution, DentspecError
+from dentspec.features.autologistic.exact import Exact, field_of, require_chains
 from dentspec.features.autologistic.term import Neighbors, is_pseudo, readings
 from dentspec.features.families.binomial import Bernoulli
+from dentspec.graph.expr import Expr, Ref
+from dentspec.model.lowering import Loop
 from dentspec.model.scope import Line, Scope
 
 
@@ -19,10 +25,13 @@ class Autologistic(Bernoulli):
         if discrete and (centred := [term for term in self.neighbors if term.amount.centre is None]):
             message = f"`centered = true` ties each site to its neighbors' `{discrete[0].name}`, which is unknown"
             raise DentspecError(message, centred[0].span, "centre on a constant, as in `centered = 0.1`")
-        if self.pseudo:
+        self.field = field_of(scope, line.level, self.neighbors) if not self.pseudo else None
+        self._exact, self.prefers_nuts = None, not self.pseudo
+        if self.field is None:
             self._caution(scope, line)
         else:
-            raise DentspecError("`likelihood = exact` is not available in this version of dentspec", line.name.span)
+            require_chains(scope, line.level, self.field, self.neighbors)
+            self._exact = Exact(self.variable, self.predictor, self.neighbors, self.field)
 
     def _caution(self, scope: Scope, line: Line) -> None:
         span, hint = line.options["likelihood"].span, "where the graph allows it, `likelihood = exact` is free of this"
@@ -30,6 +39,29 @@ class Autologistic(Bernoulli):
         if readings(scope, line.name.name):
             message += "; and it conditions on misclassified neighbors, so its estimates are biased"
         scope.cautions.append(Caution(message, span, hint))
+
+    def joint_units(self) -> Ints:
+        return self._mouths if self._exact else super().joint_units()
+
+    @cached_property
+    def _mouths(self) -> Ints:
+        assert self._exact
+        return self._exact.mouths()[self.variable.level.codes]
+
+    def add_sum(self, loop: Loop, evidence: Ref, is_probability: bool) -> None:
+        if self._exact is None:
+            super().add_sum(loop, evidence, is_probability)
+            return
+        value, chains, _ = self._exact.log_likelihood(loop, evidence)
+        target = loop.build.factor(chains.target(f"{self.variable.name}.fit"), value, is_probability)
+        loop.build.likelihood[target.name] = chains.rows
+
+    def sum_over(self, loop: Loop, evidence: Ref) -> Expr:
+        if self._exact is None:
+            return super().sum_over(loop, evidence)
+        value, chains, chain = self._exact.log_likelihood(loop, evidence)
+        stands_for_chain = loop.own_values("first_in_chain", loop.rows == chains.rows[chain])
+        return stands_for_chain * value.at(loop.own_positions("chain", chain), *value.indices[1:])
 
     def describe(self) -> str:
         return f"autologistic, {'pseudo-likelihood' if self.pseudo else 'exact likelihood'}"

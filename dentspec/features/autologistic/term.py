@@ -10,7 +10,7 @@ from dentspec.errors import DentspecError, counted
 from dentspec.features.autologistic import graphs
 from dentspec.features.terms.fixed import Fixed, Product
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ZERO, Expr, Ref, call
+from dentspec.graph.expr import ZERO, Expr, Ref, call, total
 from dentspec.model.arithmetic import arguments
 from dentspec.model.covariates import Amount, Categories
 from dentspec.model.formula import Formula
@@ -78,6 +78,9 @@ class NeighborSum(Amount):
             alone = predictor.lower(
                 sites, [term for term in predictor.terms if not isinstance(term, Neighbors)], "alone"
             )
+            # The intercept, as sampled, holds what centring took off the terms that are left out.
+            left_out = (term for term in predictor.terms if isinstance(term, Neighbors) and term in build.plan.centred)
+            alone -= total(term.typical(build) for term in left_out)
             own = build.once(
                 (predictor, "alone"),
                 lambda: build.set(sites.target(f"{predictor.owner}.p_alone"), call("ilogit", alone)),
