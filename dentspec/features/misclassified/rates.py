@@ -7,17 +7,26 @@ import numpy as np
 from dentspec.arrays import Floats, Ints
 from dentspec.errors import DentspecError
 from dentspec.features.families.binomial import logistic_working
-from dentspec.graph.expr import Const, Expr, Position, call, total
+from dentspec.graph.expr import Expr, Position, call, total
 from dentspec.model.choices import Guess
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.parameter import Parameter
 from dentspec.model.predictor import Predictor, Scale
-from dentspec.model.priors import UNIT, default
+from dentspec.model.priors import UNIT, Prior, default
 from dentspec.model.scope import Line, Scope, Table
 from dentspec.model.variable import Variable
 
 # A rate fixed at 0 or 1 is used this far inside, since the log of the other outcome must be finite.
 _EDGE = 1e-12
+
+
+def beta_like(prior: Prior) -> tuple[float, float]:
+    """The arguments of a beta distribution with about this prior's mean and variance."""
+    low, high = max(prior.support[0], 0.0), min(prior.support[1], 1.0)
+    mean, sd = prior.moments() or ((low + high) / 2, (high - low) / 12**0.5)
+    mean = min(max(mean, _EDGE), 1 - _EDGE)
+    total = mean * (1 - mean) / sd**2 - 1 if sd else 1e9
+    return (mean * total, (1 - mean) * total) if total > 0 else (1.0, 1.0)
 
 
 class Rate(ABC):
@@ -57,6 +66,7 @@ class PlainRate(Rate):
     def __init__(self, scope: Scope, line: Line, name: str, table: Table) -> None:
         by = line.options.get("by")
         self._by_name, self.by = str(by), scope.grouping(by, table, line) if by else None
+        self.groups = self.by.codes if self.by else np.zeros(table.size, dtype=np.int64)  # of each row
         self.predictors = []
         self.parameter = scope.parameter(
             line.name.name,
@@ -81,13 +91,9 @@ class PlainRate(Rate):
         return probability
 
     def stated_counts(self) -> tuple[float, float]:
-        prior = next(prior for _, _, prior in self.parameter.elements())
-        if prior.fixed and isinstance(prior.arguments[0], Const):
-            return 1e9 * prior.arguments[0].value, 1e9
-        low, high = prior.support
-        mean, sd = prior.moments() or ((max(low, 0) + min(high, 1)) / 2, (min(high, 1) - max(low, 0)) / 12**0.5)
-        readings = max(mean * (1 - mean) / sd**2 - 3, 0.0)
-        return mean * readings, readings
+        right, wrong = beta_like(next(prior for _, _, prior in self.parameter.elements()))
+        readings = max(right + wrong - 2, 0.0)
+        return right / (right + wrong) * readings, readings
 
     def learn(self, rows: Ints, right: Floats, weight: Floats, overall: float) -> None:
         self.parameter.guess = Guess(overall, 0.3)
