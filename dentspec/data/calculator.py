@@ -89,7 +89,7 @@ class Calculator:
     ) -> Value:
         with np.errstate(all="ignore"):
             result = function(*inputs)
-        blank, finite = np.isnan(inputs).any(axis=0), np.isfinite(inputs).all(axis=0)
+        blank, finite = np.isnan(np.stack(inputs)).any(axis=0), np.isfinite(np.stack(inputs)).all(axis=0)
         bad = ~blank & (np.isnan(result) | (np.isinf(result) & finite))
         error = self._error(f"`{expr}` has no finite value", expr, "guard it with `if(...)`, or `keep` other rows")
         faults = merged(*(value.faults for value in values), fault(bad, error))
@@ -126,6 +126,8 @@ class Calculator:
             return self._checked(call, lambda start, end: (end - start) / DAYS_IN[name], dates, values)
         if name == "present":
             value = values[0]
+            if value.cells and value.faults:  # a word among numbers is there, whatever it means
+                value = Value(value.cells.spellings)
             return Value(Numeric((~value.column.blank).astype(np.float64)), value.faults)
         return as_factor(values[0], arguments[0]) if name == "factor" else self._standardized(call, values[0])
 

@@ -1,5 +1,6 @@
 """A column as it was recorded. Every format arrives as text, so that one set of rules gives it a type."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -53,3 +54,10 @@ class Cells:
         labels = [None if text in BLANKS else text for text in tidied]
         codes = np.append(np.from_dlpack(encoded.indices).astype(np.int64), -1)[self.rows]
         return recoded(codes, labels, filter(None, labels))
+
+
+def text_array(texts: Sequence[str]) -> pa.Array:
+    """As `pa.array`, which would import pandas, and that is slow."""
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return pa.LargeStringArray.from_buffers(len(encoded), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded)))

@@ -33,7 +33,7 @@ def compare(sign: str, left: Operand, right: Operand, partial: bool) -> Value:
     if left[1].dated or right[1].dated:
         return _result(COMPARISONS[sign](days(*left), days(*right)), left[1], right[1])
     if sign not in ("==", "!="):
-        return _result(COMPARISONS[sign](left[1].numbers(left[0]), right[1].numbers(right[0])), left[1], right[1])
+        return _result(COMPARISONS[sign](_coded(*left), _coded(*right)), left[1], right[1])
     if isinstance(left[0], Text | Number):
         left, right = right, left
     (name, a), (label, b) = left, right
@@ -44,8 +44,13 @@ def compare(sign: str, left: Operand, right: Operand, partial: bool) -> Value:
         x, y = (np.array([*(places[fold(text)] for text in f.labels), -1])[f.codes] for f in (a.column, b.column))
         same = x == y
     else:
-        same = a.numbers(name) == b.numbers(label)
+        same = _coded(name, a) == _coded(label, b)
     return _result(same if sign == "==" else ~same, a, b)
+
+
+def _coded(expr: Expr, value: Value) -> Floats:
+    """With 1 labelled "no" and 2 "yes", a column is 0 or 1, yet `== 2` means its code."""
+    return value.numbers(expr) if value.codes is None else value.codes
 
 
 def _has_labels(value: Value, number: Number) -> bool:
@@ -82,7 +87,8 @@ def days(expr: Expr, value: Value) -> Floats:
     parts = date_parts(expr.value) if isinstance(expr, Text) else None
     if parts and "a" not in parts and not np.isnan(day := day_number(parts, "dmy")):
         return np.full(len(value.column.blank), day)
-    raise DentspecError(f"`{expr}` is not a date", expr.span, 'write dates as "2024-03-31"')
+    hint = "write dates as 2024-03-31; if a spreadsheet shows them as numbers, format the column as dates"
+    raise DentspecError(f"`{expr}` is not a date", expr.span, hint)
 
 
 def _result(holds: Bools, left: Value, right: Value) -> Value:

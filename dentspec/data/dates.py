@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
@@ -25,6 +25,9 @@ _SHAPES = [
         rf"(?P<a>[0-9]{{1,2}})[-/.] ?(?P<b>[0-9]{{1,2}})[-/.] ?{_YEAR}",
         rf"(?P<d>[0-9]{{1,2}})(?:st|nd|rd|th|\.)?(?:[-/ ]| de )?(?P<m>{_WORD})[.,]?(?:[-/ ]| de )?{_YEAR}",
         rf"(?P<m>{_WORD})\.?[-/ ](?P<d>[0-9]{{1,2}})(?:st|nd|rd|th)?,?[-/ ]{_YEAR}",
+        r"(?P<y>(?:19|20)[0-9]{2})[-/](?P<m>0[1-9]|1[0-2])",
+        r"(?P<m>0?[1-9]|1[0-2])[-/](?P<y>(?:19|20)[0-9]{2})",
+        rf"(?P<m>{'|'.join(_MONTH_NUMBERS)})[-/ ](?P<y>[0-9]{{4}})",
     )
 ]
 
@@ -59,7 +62,7 @@ def day_number(parts: Parts, order: str) -> float:
     if len(parts["y"]) == 2:  # births and visits are in the past
         year += 2000 if year + 2000 <= date.today().year else 1900
     try:
-        day = date(year, _MONTH_NUMBERS.get(parts["m"].lower()) or int(parts["m"]), int(parts["d"]))
+        day = date(year, _MONTH_NUMBERS.get(parts["m"].lower()) or int(parts["m"]), int(parts.get("d", 1)))
     except ValueError:
         return np.nan
     return (day - _EPOCH).days + _hours(parts) / 24
@@ -70,7 +73,3 @@ def _hours(parts: Parts) -> float:
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
     return hour + minute / 60 + second / 3600
-
-
-def iso(days: float) -> str:
-    return (_EPOCH + timedelta(days=days // 1)).isoformat()

@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
-from clevercsv import Detector
 
 from dentspec.arrays import Ints
 from dentspec.data.cells import Cells
@@ -70,26 +69,26 @@ def _decode(content: bytes, name: str, encoding: str | None) -> str:
 
 
 def _separator(text: str) -> str:
+    from clevercsv import Detector  # slow to import, and frames and workbooks do not need it
+
     end = text.find("\n", _SAMPLE_CHARACTERS)
     dialect = Detector().detect(text[: end if end > 0 else None][: 10 * _SAMPLE_CHARACTERS], delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(text: str, separator: str, name: str, line: int = 1) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    text: str, separator: str, name: str, line: int = 1, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line that it starts on."""
     lines = (found[0] for found in re.finditer(r".*\n|.+", text))
-    reader, first = csv.reader(lines, delimiter=separator), line
+    reader, first = csv.reader(lines, delimiter=separator, strict=strict), line
     try:
         for row in reader:
             yield line, row
             line = first + reader.line_num
     except csv.Error:
-        raise _open_quote(name, line) from None
-
-
-def _open_quote(name: str, line: int) -> DentspecError:
-    hint = 'close the quote; inside a quoted cell, write a quote mark as ""'
-    return DentspecError(f"a quote opens and is never closed ({name} line {line})", hint=hint)
+        hint = 'close the quote at the end of its cell; inside a quoted cell, write a quote mark as ""'
+        raise DentspecError(f"a quote opens and is never closed ({name} line {line})", hint=hint) from None
 
 
 def _width(headers: list[str], rows: list[list[str]]) -> int:
@@ -122,10 +121,8 @@ def _parse(text: str, first: int, separator: str, width: int, name: str) -> tupl
     )
     lines = np.arange(first, first + text.count("\n"), dtype=np.int64)
     if len(lines) != body.num_rows + len(skipped):
-        records = [(line, bool(row)) for line, row in _records(text, separator, name, first)]
-        if records[-1][1]:
-            raise _open_quote(name, records[-1][0])
-        lines = np.array([line for line, _ in records], dtype=np.int64)
+        # Strictly, since two stray quotes would swallow the rows between them.
+        lines = np.array([line for line, _ in _records(text, separator, name, first, strict=True)], dtype=np.int64)
     if ragged:
         message = f"a row has {counted(next(iter(ragged.values())), 'cell')} where the table has {width}"
         hint = (

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dentspec.arrays import Ints
 from dentspec.data import infer
 from dentspec.data.columns import Factor
-from dentspec.data.dates import iso
-from dentspec.data.labels import fold, from_numbers, is_number, matches, quoted, recoded, spell, subset, tidy
+from dentspec.data.labels import fold, from_numbers, is_number, matches, quoted, recoded, spell, tidy
 from dentspec.data.origin import Origin
-from dentspec.data.values import Value, fault, merged
+from dentspec.data.values import Value
 from dentspec.errors import DentspecError, listing, suggest
 from dentspec.expr import Expr
 from dentspec.options import Options, items, literal
@@ -22,16 +20,24 @@ def as_factor(value: Value, expr: Expr) -> Value:
     column = value.column
     if isinstance(column, Factor):
         return replace(value, faults={}) if value.cells else value
+    if value.dated and value.cells:
+        factor = infer.identifiers(value.cells, expr)
+        order = [factor.labels[code] for code in factor.codes[np.argsort(column.values)].tolist() if code >= 0]
+        return Value(factor if value.faults else recoded(factor.codes, factor.labels, order))
     if value.dated:
         days = from_numbers(np.floor(column.values))
-        labels = [iso(float(label)) for label in days.labels]
-        return Value(Factor(days.codes, tuple(labels)), value.faults)
+        return Value(
+            Factor(days.codes, tuple(str(np.datetime64(int(float(label)), "D")) for label in days.labels)), value.faults
+        )
     if value.cells:
         numbers = None if value.faults else column.values
         factor = infer.categories(value.cells, expr)
         if all(fold(label) in infer.TRUTHS for label in factor.labels):
             factor = recoded(factor.codes, _first_spellings(factor.labels))
         return Value(factor, codes=numbers)
+    if (np.isfinite(column.values) & (np.abs(column.values) >= 2**53)).any():
+        hint = "use the recorded column itself, or `a:b` to combine two"
+        raise DentspecError(f"`{expr}` is calculated, and too long to tell identifiers apart", expr.span, hint)
     return Value(from_numbers(column.values), value.faults)
 
 
@@ -40,28 +46,17 @@ def _first_spellings(labels: tuple[str, ...]) -> list[str]:
     return [first.setdefault(fold(label), label) for label in labels]
 
 
-def declared(value: Value, statement: Categories, origin: Origin, partial: bool) -> Value:
+def declared(value: Value, statement: Categories, partial: bool) -> Value:
     """`partial` is for a side table, which need not have every label."""
     name, options = statement.name, _options(statement)
     value = replace(as_factor(value, name), cells=None)
     factor = value.column
     assert isinstance(factor, Factor)
-    if "levels" in options:
-        listed = items(options["levels"])
-        order = [_label(item) for item in listed]
-        for k, item in enumerate(listed):
-            if order[k] in order[:k]:
-                raise DentspecError(f"the level {item} is listed twice", item.span)
+    if order := _listed(options):
         places = [matches(label, order) or _by_code(value, k, order) for k, label in enumerate(factor.labels)]
-        unlisted = factor
-
-        def error(rows: Ints) -> DentspecError:
-            others = listing(quoted(subset(unlisted, rows).labels))
-            hint = "add them to `levels`, or to a `missing` line"
-            return origin.error(f"`{name}` holds {others}, which `levels` does not list", rows, statement.span, hint)
-
-        factor = recoded(factor.codes, [order[found[0]] if len(found) == 1 else None for found in places], order)
-        value = replace(value, faults=merged(value.faults, fault(factor.blank & ~unlisted.blank, error)))
+        # Unlisted labels stay, for `keep` to drop.
+        labels = [order[found[0]] if len(found) == 1 else own for found, own in zip(places, factor.labels, strict=True)]
+        factor = recoded(factor.codes, labels, [*order, *labels])
     if "reference" in options:
         reference = _label(options["reference"])
         found = matches(reference, factor.labels)
@@ -79,6 +74,26 @@ def _by_code(value: Value, place: int, order: list[str]) -> list[int]:
     if value.codes is None:
         return []
     return matches(spell(float(value.codes[np.argmax(value.column.codes == place)])), order)
+
+
+def _listed(options: Options) -> list[str]:
+    order: dict[str, None] = {}
+    for item in items(options["levels"]) if "levels" in options else ():
+        if _label(item) in order:
+            raise DentspecError(f"the level {item} is listed twice", item.span)
+        order[_label(item)] = None
+    return list(order)
+
+
+def check_levels(statement: Categories, kept: Factor, origin: Origin, notes: list[str]) -> None:
+    """`kept` and `origin` are of the kept rows."""
+    order = _listed(_options(statement))
+    if order and (unlisted := [k for k, label in enumerate(kept.labels) if not matches(label, order)]):
+        message = f"`{statement.name}` holds {listing(quoted(kept.labels[k] for k in unlisted))}, not in its `levels`"
+        hint = "add them there, or to a `missing` line"
+        raise origin.error(message, np.isin(kept.codes, unlisted), statement.span, hint)
+    if absent := [label for label in order if not matches(label, kept.labels)]:
+        notes.append(f"`{statement.name}`: no kept row is {listing(quoted(absent))}")
 
 
 def check_reference(statement: Categories, kept: Factor) -> None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 type ValueLabels = dict[str, dict[str, str]]
 
 
-def from_pandas(frame: "pd.DataFrame", name: str, style: Style, value_labels: ValueLabels | None = None) -> Table:
+def from_pandas(frame: "pd.DataFrame", name: str, style: Style, labels: ValueLabels | None = None) -> Table:
     if index := [level for level in frame.index.names if level is not None and level not in frame.columns]:
         frame = frame.reset_index(index)
 
@@ -29,21 +29,23 @@ def from_pandas(frame: "pd.DataFrame", name: str, style: Style, value_labels: Va
         series = frame.iloc[:, place]
         return pa.array(series.astype("string") if series.dtype == object else series, from_pandas=True)
 
-    return _table(list(frame.columns), column, Origin.by_position(name, len(frame)), style, value_labels or {})
+    return from_columns(list(frame.columns), column, Origin.by_position(name, len(frame)), style, labels)
 
 
-def from_arrow(table: pa.Table, name: str, style: Style) -> Table:
-    return _table(table.column_names, table.column, Origin.by_position(name, table.num_rows), style, {})
-
-
-def _table(
-    headers: Sequence[object], column: Callable[[int], pa.Array], origin: Origin, style: Style, labels: ValueLabels
+def from_columns(
+    headers: Sequence[object],
+    column: Callable[[int], pa.Array],
+    origin: Origin,
+    style: Style,
+    labels: ValueLabels | None = None,
 ) -> Table:
+    """`column` gives the Arrow array at a position."""
+
     def fetch(header: str, place: int) -> Cells:
         try:
-            return _cells(column(place), origin, replace(style, value_labels=labels.get(header, {})))
-        except pa.ArrowException:
-            raise DentspecError(f"`{header}` in {origin.name} holds neither numbers, text nor dates") from None
+            return _cells(column(place), origin, replace(style, value_labels=(labels or {}).get(header, {})))
+        except (pa.ArrowException, OSError, TypeError) as error:
+            raise DentspecError(f"cannot read `{header}` in {origin.name} as numbers, text or dates: {error}") from None
 
     return Table(
         origin, {header: partial(fetch, header, k) for header, k in named_columns(headers, origin.name).items()}

@@ -62,8 +62,9 @@ def _labelled(cells: Cells, numbers: Numbers) -> bool:
 def _text(cells: Cells, name: Expr, numbers: Numbers | None) -> Value:
     factor = identifiers(cells, name)
     folded = [fold(label) for label in factor.labels]
+    codes = numbers.values if numbers else None
     if set(folded) <= TRUTHS.keys():
-        return Value(Numeric(per_row(factor, map(TRUTHS.__getitem__, folded))), cells=cells)
+        return Value(Numeric(per_row(factor, map(TRUTHS.__getitem__, folded))), cells=cells, codes=codes)
     parts = [date_parts(text) for text in cells.spellings.labels]
     if 2 * sum(map(bool, parts)) >= len(parts):
         return _dates(cells, name, parts)
@@ -76,7 +77,7 @@ def _text(cells: Cells, name: Expr, numbers: Numbers | None) -> Value:
         f"list each label once, as in `factor {name}, levels = ({{first}}, ...)`, to read any case as that label; "
         f"or add `factor {name}` to keep them apart",
     )
-    return Value(factor, faults, cells=cells, codes=numbers.values if numbers else None)
+    return Value(factor, faults, cells=cells, codes=codes)
 
 
 def _dates(cells: Cells, name: Expr, parts: list[Parts | None]) -> Value:
@@ -95,7 +96,8 @@ def _dates(cells: Cells, name: Expr, parts: list[Parts | None]) -> Value:
         np.isnan(days) & ~cells.spellings.blank,
         lambda texts: f"`{name}` holds dates, but also {texts}",
         name,
-        f"write dates as 2024-03-31, or list codes for a blank, as in `missing {{first}} in {name}`",
+        f"write dates as 2024-03-31, or list codes for a blank, as in `missing {{first}} in {name}`; "
+        f"or, if these are categories, add `factor {name}`",
     )
     return Value(Numeric(days), unread if order else faults | unread, dated=True, cells=cells)
 

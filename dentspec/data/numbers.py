@@ -26,6 +26,7 @@ _PLAIN = {
     mark: str.maketrans({mark: ".", other: None, " ": None, "'": None, "\u2019": None})
     for mark, other in _OTHER.items()
 }
+_ASCII = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}  # minus; full-width digits
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 
 
@@ -38,7 +39,7 @@ class Numbers:
 
 def number(text: str, mark: str) -> float:
     """NaN if the text is not a number with this decimal mark."""
-    text = text.replace("\u2212", "-")
+    text = text if text.isascii() else text.translate(_ASCII)
     return float(text.translate(_PLAIN[mark])) if _PATTERNS[mark].fullmatch(text) else np.nan
 
 

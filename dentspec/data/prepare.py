@@ -6,11 +6,11 @@ import numpy as np
 
 from dentspec.arrays import Ints
 from dentspec.data.dataset import Dataset
-from dentspec.data.factors import check_reference
+from dentspec.data.factors import check_levels, check_reference
 from dentspec.data.join import join
 from dentspec.data.nesting import Nesting
 from dentspec.data.read import Source, read_table
-from dentspec.data.rows import kept_rows, repeated_rows
+from dentspec.data.rows import kept_rows, refuse_totals, repeated_rows
 from dentspec.data.scope import Scope
 from dentspec.data.settings import READING_OPTIONS, Settings, read_settings
 from dentspec.data.stack import stack
@@ -36,6 +36,7 @@ def prepare(spec: Spec, data: Source | None = None) -> Dataset:
     notes = [_read_note(table)]
     scope = Scope(_reshaped(table, spec, notes), spec, notes)
     kept = kept_rows(scope, spec.all(Keep), notes)
+    refuse_totals(table, scope.table.origin.numbers[kept[-1]])
     if count := options.get("count"):
         kept = repeated_rows(scope, count, kept, notes)
     return _finished(scope, kept, spec, notes)
@@ -45,6 +46,7 @@ def prepare_side(spec: Spec, file: Text, folder: Path) -> Dataset:
     """A validation or edge table, with those statements about columns that it has the columns for."""
     table = read_table(folder / file.value, Settings(style=read_settings(_data_options(spec)).style), file.span)
     notes = [_read_note(table)]
+    refuse_totals(table, table.origin.numbers[-1])
     return _finished(Scope(table, spec, notes, partial=True), np.arange(table.size), spec, notes)
 
 
@@ -78,6 +80,8 @@ def _finished(scope: Scope, kept: Ints, spec: Spec, notes: list[str]) -> Dataset
     scope.kept = kept
     chains = [[name for name in line.names if scope.applies(name)] for line in spec.all(Levels)]
     dataset = Dataset(scope, kept, Nesting(chains, scope.key), notes)
+    for factor in scope.factors.values():
+        check_levels(factor, dataset.categories(factor.name), scope.table.origin.take(kept), notes)
     if scope.partial:
         return dataset
     for line in spec.all(Missing):

@@ -1,10 +1,7 @@
 """The one reader of every table: data, joins, validation scores and edges."""
 
-import bz2
-import gzip
-import lzma
-import zipfile
-import zlib
+from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +9,14 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from dentspec.data.delimited import read_delimited
-from dentspec.data.frames import from_arrow, from_pandas
+from dentspec.data.frames import from_columns, from_pandas
+from dentspec.data.origin import Origin
+from dentspec.data.packages import read_labelled, read_parquet, read_rds
 from dentspec.data.settings import Settings
 from dentspec.data.table import Table, check_size
+from dentspec.data.unpack import unpack
+from dentspec.data.workbooks import read_workbook
 from dentspec.errors import DentspecError, Span, suggest
-from dentspec.limits import MAX_UNPACKED_BYTES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,15 @@ if TYPE_CHECKING:
 type Source = str | PathLike[str] | pd.DataFrame
 
 _FRAME = "the data frame"
-_OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_READERS: dict[str, Callable[[bytes, str, Settings], Table]] = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".parquet", ".pq"), read_parquet),
+    **dict.fromkeys((".sav", ".zsav"), partial(read_labelled, "sav")),
+    ".dta": partial(read_labelled, "dta"),
+    ".sas7bdat": partial(read_labelled, "sas7bdat"),
+    ".xpt": partial(read_labelled, "xport"),
+    ".rds": read_rds,
+}
 
 
 def read_table(source: Source, settings: Settings, span: Span | None = None) -> Table:
@@ -42,17 +50,22 @@ def _frame(frame: object, settings: Settings) -> Table:
     if isinstance(frame, pd.DataFrame):
         return from_pandas(frame, _FRAME, settings.style)
     if hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
-        return from_arrow(pa.table(frame), _FRAME, settings.style)
+        table = pa.table(frame)
+        return from_columns(table.column_names, table.column, Origin.by_position(_FRAME, len(table)), settings.style)
     raise DentspecError(f"the data must be a path or a pandas or polars DataFrame, not {type(frame).__name__}")
 
 
 def _read_file(path: Path, settings: Settings, span: Span | None) -> Table:
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
-            content = stream.read(MAX_UNPACKED_BYTES + 1)
-        return read_delimited(content, path.name, settings)
-    except FileNotFoundError:
-        beside = [other.name for other in path.parent.glob("*")]
-        raise DentspecError(f"there is no file {path}", span, suggest(path.name, beside)) from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException) as error:
-        raise DentspecError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}", span) from None
+        if not path.is_file():
+            beside = [other.name for other in path.parent.glob("*") if other.is_file()]
+            raise DentspecError(f"there is no file {path}", span, suggest(path.name, beside))
+        content, suffix = unpack(path)
+        return _READERS.get(suffix, read_delimited)(content, path.name, settings)
+    except DentspecError as error:
+        raise DentspecError(error.message, error.span or span, error.hint) from None
+    except Exception as error:  # each library has exceptions of its own for a damaged file
+        message = f"cannot read {path.name}: {getattr(error, 'strerror', None) or error}"
+        raise DentspecError(
+            message, span, "check that it opens elsewhere, and that its suffix fits its format"
+        ) from error

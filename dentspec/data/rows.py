@@ -4,12 +4,15 @@ import numpy as np
 
 from dentspec.arrays import Ints
 from dentspec.data.calculator import Calculator
+from dentspec.data.labels import fold, tidy
 from dentspec.data.scope import Scope
-from dentspec.data.table import check_size
+from dentspec.data.table import Table, check_size
 from dentspec.data.values import raise_faults
 from dentspec.errors import DentspecError, counted
 from dentspec.expr import Expr
 from dentspec.syntax.spec import Keep
+
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
@@ -28,6 +31,21 @@ def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
         if not kept.any():
             raise DentspecError(f"no row of {scope.table.origin.name} is left after this `keep`", keep.span)
     return np.flatnonzero(kept)
+
+
+def refuse_totals(table: Table, last_kept: int) -> None:
+    """A spreadsheet's row of totals would pass for one more child. `last_kept` is a line of the file."""
+    if last_kept != table.origin.numbers[-1] or not table.columns:
+        return
+    header, fetch = next(iter(table.columns.items()))
+    try:
+        cells = fetch()
+    except DentspecError:  # of a type that cannot be read, which matters only if the column is used
+        return
+    word = tidy(cells.texts[cells.rows[-1]].as_py() or "")
+    if fold(word).rstrip(":") in _TOTALS and (cells.spellings.codes == cells.spellings.codes[-1]).sum() == 1:
+        hint = f'remove it, or add `keep {header} != "{word}"`'
+        raise table.origin.error(f'the last row, "{word}", looks like a summary of the others', [-1], hint=hint)
 
 
 def repeated_rows(scope: Scope, count: Expr, kept: Ints, notes: list[str]) -> Ints:

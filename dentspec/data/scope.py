@@ -124,7 +124,7 @@ class Scope:
 
     def _store(self, key: str, value: Value) -> None:
         line = self.factors.get(key)
-        self._values[key] = factors.declared(value, line, self.table.origin, self.partial) if line else value
+        self._values[key] = factors.declared(value, line, self.partial) if line else value
 
     def categories(self, expr: Expr) -> tuple[Factor, Faults]:
         """Any expression as categories. A recorded column keeps its spelling and is given no type."""

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from dentspec.data.cells import Cells, Style
+from dentspec.data.cells import Cells, Style, text_array
 from dentspec.data.labels import natural, tidy
 from dentspec.data.origin import Origin
 from dentspec.data.table import Fetch, Table, check_size
@@ -109,7 +109,7 @@ def _strays(keys: dict[str, Key]) -> list[str]:
 
 def _repeated(labels: list[str], origin: Origin) -> Cells:
     rows = np.tile(np.arange(len(labels)), len(origin.numbers) // len(labels))
-    return Cells(pa.array(labels), rows, origin, Style())
+    return Cells(text_array(labels), rows, origin, Style())
 
 
 def _interleaved(parts: list[Fetch | None], origin: Origin) -> Cells:

@@ -27,7 +27,7 @@ class Value:
     def numbers(self, expr: Expr) -> Floats:
         """The value for arithmetic; `expr` is what the spec calls it."""
         if self.dated:
-            hint = "count from another date with `days(start, end)`, `months(start, end)` or `years(start, end)`"
+            hint = f"count from another date, as in `years(start, {expr})`, or make it categories with `factor {expr}`"
             raise DentspecError(f"`{expr}` is a date, not a number", expr.span, hint)
         if not isinstance(self.column, Factor):
             return self.column.values
