@@ -32,13 +32,9 @@ def write_xls(table, path):
 
 
 def write_rds(table, path):
-    with pd.option_context("future.infer_string", False):  # rdata cannot write Arrow's strings
-        rdata.write_rds(
-            path,
-            table.astype(object).astype(
-                {"depth": float, "visit": "string[python]", "child": "string[python]", "arm": "category"}
-            ),
-        )
+    text = pd.StringDtype("python")  # rdata cannot write Arrow's strings
+    table = table.astype({"child": text, "arm": text, "visit": text})
+    rdata.write_rds(path, table.set_axis(pd.Index(table.columns, dtype=text), axis=1))
 
 
 WRITERS = {
