@@ -58,9 +58,17 @@ class Model:
     def __repr__(self) -> str:
         return self.spec.text
 
-    def check(self, data: Source | None = None) -> str:
-        """Validate the spec and the data; describe the model, every prior, and the counts per level."""
-        return describe(self.bind(data))
+    def check(self, data: Source | None = None, *, plot: str | os.PathLike[str] | None = None) -> str:
+        """Validate the spec and the data; describe the model, every prior, and the counts per level.
+
+        `plot` is a file in which to draw one mouth's neighbor graphs.
+        """
+        model = self.bind(data)
+        if plot is not None:
+            from dentspec.figures import neighbor_graph, style
+
+            style.save(neighbor_graph.draw(model.graphs), Path(plot))
+        return describe(model)
 
     def compile(
         self,
@@ -126,6 +134,7 @@ class Model:
             run,
             program,
             spec_text=self.spec.text,
+            spec_folder=str(self.spec.folder),
             code=code,
             description=describe(model),
             cautions=cautions,

@@ -34,7 +34,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    print(_model(arguments).check(arguments.data), end="")
+    print(_model(arguments).check(arguments.data, plot=arguments.plot), end="")
     return DONE
 
 
@@ -61,6 +61,13 @@ def _fit(arguments: argparse.Namespace) -> int:
     print(fit)
     _tell(f"Wrote the results to {arguments.out}.")
     return DONE if fit.converged else NOT_CONVERGED
+
+
+def _refit(arguments: argparse.Namespace) -> int:
+    from dentspec.refit import refit
+
+    print(refit(arguments.folder, arguments.threshold, arguments.out, arguments.overwrite), end="")
+    return DONE
 
 
 def _examples(arguments: argparse.Namespace) -> int:
@@ -96,11 +103,13 @@ def _parser() -> argparse.ArgumentParser:
     compile_ = commands.add_parser("compile", help="print the JAGS or NIMBLE code")
     fit = commands.add_parser("fit", help="sample until the chains converge, and save the results")
     examples = commands.add_parser("examples", help="list the shipped specs, or copy them with their data")
-    for command, run in ((check, _check), (compile_, _compile), (fit, _fit), (examples, _examples)):
+    refit = commands.add_parser("refit", help="write a fit's spec with only the terms that selection chose")
+    for command, run in ((check, _check), (compile_, _compile), (fit, _fit), (refit, _refit), (examples, _examples)):
         command.set_defaults(run=run)
     for command in (check, compile_, fit):
         command.add_argument("spec", metavar="SPEC", help="a .dspec file")
         command.add_argument("--data", metavar="FILE", help="a table to use in place of the spec's own")
+    check.add_argument("--plot", metavar="FILE", help="draw one mouth's neighbor graphs: .png, .pdf or .svg")
     compile_.add_argument("--target", choices=("jags", "nimble"), default="jags")
     compile_.add_argument("--out", metavar="DIR", help="also write the data, starting values and run scripts")
     fit.add_argument("--out", metavar="DIR", required=True, help="where to write the results")
@@ -112,10 +121,13 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--ess", type=int, metavar="N", help="the effective sample size to reach; default: 400")
     fit.add_argument("--max-time", type=float, metavar="SECONDS", help="default: 3600")
     fit.add_argument("--prior-only", action="store_true", help="sample the priors, ignoring the outcomes")
-    fit.add_argument("--no-report", action="store_true", help="write no report.html")
+    fit.add_argument("--no-report", action="store_true", help="has no effect: this version writes no HTML report")
+    refit.add_argument("folder", metavar="DIR", help="a saved fit")
+    refit.add_argument("--threshold", type=float, default=0.6, metavar="P", help="the inclusion probability to exceed")
+    refit.add_argument("--out", metavar="SPEC", required=True, help="the spec to write")
     examples.add_argument("folder", metavar="DIR", nargs="?", help="where to copy them")
     for command in (compile_, fit):
         command.add_argument("--plain", action="store_true", help="the textbook form, with no rearrangement for speed")
-    for command in (compile_, fit, examples):
+    for command in (compile_, fit, refit, examples):
         command.add_argument("--overwrite", action="store_true", help="replace what dentspec wrote there before")
     return parser

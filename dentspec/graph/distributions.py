@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import isclose
 from typing import Any, Literal
 
-from dentspec.graph.expr import Expr, Operand
+from dentspec.graph.expr import Call, Const, Expr, Operand
 
 type Support = Literal["real", "positive", "unit", "interval", "binary", "count", "category"]
 
@@ -26,15 +27,26 @@ def _same(*arguments: Expr) -> tuple[Operand, ...]:
     return arguments
 
 
+def _precision(sd: Expr) -> Expr:
+    """A number if that is short, as 1.0E-4 is; otherwise the power, so that the reader sees the sd."""
+    folded = sd**-2
+    is_long = isinstance(folded, Const) and not isclose(float(f"{folded.value:.3g}"), folded.value, rel_tol=1e-14)
+    return Call("pow", (sd, Const(-2.0))) if is_long else folded
+
+
 def _with_precision(mean: Expr, sd: Expr) -> tuple[Operand, ...]:
-    return mean, sd**-2
+    return mean, _precision(sd)
 
 
 DISTRIBUTIONS = {
     "normal": Distribution(("mean", "sd"), "real", "dnorm", _with_precision, lambda d, m, s: d.Normal(m, s)),
     "lognormal": Distribution(("mean", "sd"), "positive", "dlnorm", _with_precision, lambda d, m, s: d.LogNormal(m, s)),
     "student_t": Distribution(
-        ("df", "mean", "sd"), "real", "dt", lambda n, m, s: (m, s**-2, n), lambda d, n, m, s: d.StudentT(n, m, s)
+        ("df", "mean", "sd"),
+        "real",
+        "dt",
+        lambda n, m, s: (m, _precision(s), n),
+        lambda d, n, m, s: d.StudentT(n, m, s),
     ),
     "logistic": Distribution(
         ("mean", "scale"), "real", "dlogis", lambda m, s: (m, 1 / s), lambda d, m, s: d.Logistic(m, s)

@@ -99,7 +99,7 @@ class Parameter:
                 value = self._write(build, self.name, anchor)
                 return value, value
             shift = anchor.shift
-            note = f"{self.name} is sampled at typical covariates; its prior moves with it, so nothing changes"
+            note = f"{self.name} is sampled at typical values; its prior moves with it, so nothing changes"
             moved = Anchor(build.define(f"{self.name}_shift", (), shift, note), anchor.rest)
             shifted = self._write(build, f"{self.name}_centred", moved)
             plates = () if self.labels is None else (Plate("k", len(self.labels)),)
@@ -158,7 +158,8 @@ class Parameter:
             return self.labels[at[0].value]
         assert isinstance(at[0], Plate)
         shown = [f"[{k + 1}] is {self.labels[k]}" for k in range(at[0].start, at[0].stop)]
-        return ", ".join(shown) if len(shown) <= 12 else ""
+        numbered = self.labels == tuple(str(k + 1) for k in range(len(self.labels)))
+        return ", ".join(shown) if len(shown) <= 12 and not numbered else ""
 
     def _cut(self, prior: Prior, law: Law) -> tuple[float | None, float | None]:
         """The limits of the parameter and of its prior that the law does not impose itself."""

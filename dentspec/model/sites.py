@@ -17,6 +17,7 @@ class SiteGraph:
     mouth: Ints  # the unit of `within`
     tooth: Ints | None = None  # FDI numbers, on a dental graph
     part: Ints | None = None  # codes of surfaces or of probing sites; of site labels on `edges`
+    part_names: tuple[str, ...] = ()
     place: tuple[Array, Array] | None = None  # row and column, on a lattice
 
     @property

@@ -41,6 +41,7 @@ class Family(ABC):
     name: str
     kind: Kind
     support: Bounds = ANY
+    gibbs_samples: bool | None = None  # whether JAGS draws its unknown states, if it knows better than the planner
     prefers_nuts = False  # whether a Gibbs sampler is too slow on it to be the default
     variable: "Variable"
     predictors: list[Predictor]

@@ -39,7 +39,7 @@ from dentspec.results.tree import build_tree
 from dentspec.results.units import unit_tables
 from dentspec.results.verdict import verdict
 
-_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions")
+_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions", "spec_folder")
 _LONGEST_FILE_STEM = 50  # characters, of up to four bytes each
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
@@ -57,6 +57,7 @@ class Fit:
     settings: Settings
     versions: dict[str, str]
     spec_text: str
+    spec_folder: str  # that the spec's paths are relative to
     code: str
     description: str
 
@@ -70,6 +71,7 @@ class Fit:
         code: str,
         description: str,
         cautions: list[str],
+        spec_folder: str = ".",
         tables: Mapping[str, pd.DataFrame] = {},
         units: Mapping[str, pd.DataFrame] = {},
     ) -> Self:
@@ -86,6 +88,7 @@ class Fit:
             run.settings,
             {"python": platform.python_version()} | {name: version(name) for name in packages},
             spec_text,
+            spec_folder,
             code,
             description,
         )

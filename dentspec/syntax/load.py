@@ -33,4 +33,4 @@ def _spec(text: str, name: str, folder: Path, path: Path | None) -> Spec:
     statements = settle(reading.statements)
     if reading.top.included:
         text = flatten(statements, reading.wording, folder)
-    return Spec(name=name, statements=tuple(statements), text=text)
+    return Spec(name=name, statements=tuple(statements), folder=folder, text=text)

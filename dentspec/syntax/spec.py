@@ -105,6 +105,7 @@ class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
     name: str  # the file's name as the user gave it
     statements: tuple[Statement, ...]
+    folder: Path  # that the paths in `text` are relative to
     text: str  # one self-contained spec that says the same, for saving beside a fit
 
     def all[S: Statement](self, kind: type[S]) -> list[S]:

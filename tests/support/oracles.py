@@ -96,7 +96,7 @@ def _pinned(graph, point):
         if isinstance(node, Stochastic) and node.target.name in point and not DISTRIBUTIONS[node.law.name].discrete:
             observed = replace(node.target, name=f"{node.target.name}.pinned")
             nodes.append(replace(node, target=observed))
-            nodes.append(Deterministic(target=node.target, value=observed + zero, section=node.section))
+            nodes.append(Deterministic(target=node.target, value=observed + 1e-300 * zero, section=node.section))
             data.pop(node.target.name, None)
         else:
             nodes.append(node)

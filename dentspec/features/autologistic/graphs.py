@@ -11,7 +11,7 @@ from dentspec.data.columns import Level
 from dentspec.data.prepare import prepare_side
 from dentspec.dental import graphs
 from dentspec.dental.chart import ChartError
-from dentspec.dental.surfaces import to_site, to_surface
+from dentspec.dental.surfaces import SITES, SURFACES, to_site, to_surface
 from dentspec.errors import DentspecError, counted, listing, suggest
 from dentspec.model.arithmetic import arguments
 from dentspec.model.scope import Scope
@@ -88,13 +88,15 @@ class _Reader:
         codes = self._of_sites(given[-1], data.categories(given[-1]).codes)
         if kind == "edges":
             edges = graphs.edges(mouth, codes, labels, self._listed(given[0], labels))
-            return SiteGraph(name, kind, self.level, edges, mouth, part=codes)
+            return SiteGraph(name, kind, self.level, edges, mouth, part=codes, part_names=labels)
         tooth = self._of_sites(given[0], data.fdi(given[0]))
         if kind == "adjacent_teeth":
             return SiteGraph(name, kind, self.level, graphs.adjacent_teeth(mouth, tooth), mouth, tooth)
         part = (to_site if kind == "sites" else to_surface)(codes, labels)
         make = {"surfaces": graphs.surfaces, "contacts": graphs.contacts, "sites": graphs.sites}[kind]
-        return SiteGraph(name, kind, self.level, make(mouth, tooth, part), mouth, tooth, part)
+        return SiteGraph(
+            name, kind, self.level, make(mouth, tooth, part), mouth, tooth, part, SITES if kind == "sites" else SURFACES
+        )
 
     def _of_sites(self, source: syntax.Expr, of_rows: Array) -> Array:
         if not constant_within(of_rows, self.level.codes):

@@ -5,7 +5,7 @@ import numpy as np
 from dentspec.arrays import Floats
 from dentspec.features.families.continuous import Continuous
 from dentspec.features.families.counts import count_working
-from dentspec.graph.expr import ZERO, Expr, Law, call, exp, law, log
+from dentspec.graph.expr import ONE, ZERO, Expr, Law, call, exp, law, log
 from dentspec.model.choices import Guess
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.predictor import Predictor, Scale, Working
@@ -35,7 +35,10 @@ class Weibull(Continuous):
 
     def _shift(self, build: Lowering) -> Expr:
         """Counting time in typical durations moves the intercept by this, and untangles it from the shape."""
-        return self.shape.value(build) * log(self._unit)
+        return self.shape.value(build) * log(self._time_unit(build))
+
+    def _time_unit(self, build: Lowering) -> Expr:
+        return ONE if self._unit == 1 else build.array(f"{self.variable.name}_unit", np.array(self._unit))
 
     def _working(self) -> Working:
         logs, shape = np.log(self._times / self._unit), 1.0
@@ -58,7 +61,7 @@ class Weibull(Continuous):
 
     def log_between(self, loop: Loop, low: Expr | None, high: Expr | None) -> Expr:
         name, shape = self.variable.name, self.shape.value(loop.build)
-        unit = self._unit if self.predictor in loop.build.plan.centred else 1.0
+        unit = self._time_unit(loop.build) if self.predictor in loop.build.plan.centred else ONE
         rate = loop.define(f"{name}.rate", exp(self.predictor.lower(loop)))
         before, by_end = (ZERO if limit is None else (limit / unit) ** shape for limit in (low, high))
         survived = -(rate * before)
