@@ -1,8 +1,7 @@
 """The likelihood of chains of blocks, with one exponential for each block and none for each of its states.
 
 Blocks that differ only in their shared log odds form a class. An entry of their matrices is a polynomial in the odds,
-whose coefficients are computed once. Each class fills whole columns of a table, so that the gradient in its
-coefficients is a sum down the columns: a scatter would cost several times as much.
+whose coefficients are computed once for the class.
 """
 
 from collections.abc import Callable
@@ -13,21 +12,21 @@ import jax.numpy as jnp
 import numpy as np
 
 from dentspec.arrays import Ints, group
+from dentspec.evaluate.columns import Columns
 from dentspec.evaluate.store import gather
 from dentspec.evaluate.tensor import Tensor, Values
 from dentspec.evaluate.transfer import Matrix, lanes, log_steps
 from dentspec.graph.chains import ChainLikelihood, PerSite
 from dentspec.graph.expr import Expr, Plate, Ref
 
-_HEIGHTS = (1, 2, 4, 8, 16, 32)
-_COLUMN_COST = 6  # of one column of the table, in cells
+_SHORT_TABLE = 4
 
 
 def chain_likelihood(expr: ChainLikelihood, evaluate: Callable[[Expr], Tensor]) -> Tensor:
     def table(ref: Ref) -> Values:
         return jnp.asarray(evaluate(ref).spread(tuple(i for i in ref.indices if isinstance(i, Plate))))
 
-    function = partial(_Chains(expr).log_likelihood, table(expr.inside), table(expr.between))
+    function: Callable[..., Values] = partial(_Chains(expr).log_likelihood, table(expr.inside), table(expr.between))
     for _ in expr.outer:
         function = jax.vmap(function)
     shared = evaluate(expr.shared).spread((*expr.outer, expr.blocks))
@@ -42,83 +41,48 @@ class _Chains:
         own, evidence = (_by_slot(part, layout.site) for part in (expr.own, expr.evidence))
         classes, examples = group([layout.kind, *own, *evidence], len(layout.kind))
         self._kind, self._own, self._evidence = layout.kind[examples], own[:, examples], evidence[:, examples]
-        cells, laid = _columns(classes), lanes(layout.start)
-        self._column_class, self._cell_block = classes[cells[0]], np.where(cells < 0, cells[0], cells)
-        self._cell_of_place = _places(cells)[laid]
-        self._place_of_cell = np.where(cells < 0, -1, _places(laid)[cells])
-        self._class, self._chain = classes[laid], np.where(laid < 0, len(layout.start) - 1, layout.chain[laid])
-        # A spare place repeats some block, as a chain of its own that is left out of the result.
+        laid = lanes(layout.start)
+        self._columns, self._class = Columns(classes, laid), classes[laid]
+        # A spare place is a chain of its own, which is left out of the result.
+        self._chain = np.where(laid < 0, len(layout.start) - 1, layout.chain[laid])
         self._joint = np.where(laid < 0, layout.joint[0], layout.joint[laid])
 
     def log_likelihood(self, inside: Values, between: Values, shared: Values, own: Values, evidence: Values) -> Values:
         on = self._layout.on.reshape(-1, self._layout.site.shape[1])
-        free = gather(inside.reshape(len(inside), -1).T, self._kind) + on @ gather(_padded(own), self._own)
-        negative, positive = (gather(_padded(part), self._evidence) for part in evidence)
+        free = gather(inside.reshape(len(inside), -1).T, self._kind) + on @ _in_slots(own, self._own)
+        negative, positive = (_in_slots(part, self._evidence) for part in evidence)
         given = free + on @ positive + (1 - on) @ negative
-        powers = _powers(gather(shared, self._cell_block), on.shape[1])
-        links = [[gather(entry, self._joint) for entry in row] for row in jnp.exp(between).transpose(1, 2, 0)[1:, 1:]]
         tops = [jax.lax.stop_gradient(weights.max(axis=0)) for weights in (given, free)]
-        above, below = (
-            log_steps(self._matrices(jnp.exp(weights - top), powers), links)
-            for weights, top in zip((given, free), tops, strict=True)
-        )
-        steps = above - below + gather(tops[0] - tops[1], self._class)
+        matrices = self._matrices(jnp.exp(jnp.stack([given - tops[0], free - tops[1]])), shared)
+        links = [
+            [_looked_up(entry, self._joint) for entry in row] for row in jnp.exp(between).transpose(1, 2, 0)[1:, 1:]
+        ]
+        above, below = (log_steps(each, jax.lax.optimization_barrier(links)) for each in matrices)
+        steps = jax.lax.optimization_barrier(above - below + gather(tops[0] - tops[1], self._class))
         sums = jnp.zeros(len(self._layout.start)).at[self._chain].add(steps, mode="promise_in_bounds")[:-1]
         # Past the range of a double either sum may vanish, and a sampler must not take that for a high density.
         return jnp.where(jnp.isfinite(sums), sums, jnp.nan)
 
-    def _matrices(self, weights: Values, powers: list[Values]) -> Matrix:
+    def _matrices(self, weights: Values, shared: Values) -> list[Matrix]:
+        """From the weights of each class's states, with and without the evidence."""
         counts = self._layout.on.sum(axis=-1).astype(int)
         ends, inner = len(counts), counts[0, 0]
-        by_count = 1.0 * (inner == np.arange(inner.max() + 1)[:, None]) @ weights.reshape(ends, ends, len(inner), -1)
-        coefficients = gather(by_count, self._column_class)
-
-        def entry(left: int, right: int) -> Values:
-            terms = zip(coefficients[left, right], powers[counts[left, right, 0] :], strict=False)
-            return _moved(sum(c * power for c, power in terms), self._cell_of_place, self._place_of_cell)
-
-        return [[entry(left, right) for right in range(ends)] for left in range(ends)]
-
-
-def _powers(log_odds: Values, slots: int) -> list[Values]:
-    """The odds to each power from 0 to `slots`, divided by the largest of them. That factor cancels."""
-    small = jnp.exp(jnp.where(log_odds > 0, -log_odds, log_odds))
-    up, down = jnp.where(log_odds > 0, 1, small), jnp.where(log_odds > 0, small, 1)
-    return [up**k * down ** (slots - k) for k in range(slots + 1)]
+        has_count = 1.0 * (inner == np.arange(inner.max() + 1)[:, None])
+        coefficients = has_count @ weights.reshape(2 * ends**2, len(inner), -1)
+        entries = iter(self._columns.polynomials(2 * counts[..., 0].ravel().tolist(), coefficients, shared))
+        return [[[next(entries) for _ in range(ends)] for _ in range(ends)] for _ in weights]
 
 
 def _by_slot(part: PerSite, site: Ints) -> Ints:
     return np.where(site < 0, part.over.size, part.codes[site]).T
 
 
-def _padded(values: Values) -> Values:
-    return jnp.append(values, 0.0)
+def _in_slots(values: Values, by_slot: Ints) -> Values:
+    return gather(jnp.append(values, 0.0), by_slot)
 
 
-def _columns(classes: Ints) -> Ints:
-    """(row, column): the block in each cell of the table, or -1."""
-    sizes = np.bincount(classes)
-    height = min(_HEIGHTS, key=lambda height: (height + _COLUMN_COST) * int((-(-sizes // height)).sum()))
-    spare = -sizes % height
-    cells = np.full(len(classes) + spare.sum(), -1)
-    cells[np.arange(len(classes)) + np.repeat(np.cumsum(spare) - spare, sizes)] = np.argsort(classes, kind="stable")
-    return np.ascontiguousarray(cells.reshape(-1, height).T)
-
-
-def _places(blocks: Ints) -> Ints:
-    """Where each block lies in `blocks`, flattened."""
-    return np.argsort(blocks, axis=None)[np.count_nonzero(blocks < 0) :]
-
-
-def _moved(values: Values, source: Ints, destination: Ints) -> Values:
-    """A rearrangement, whose gradient is the opposite one."""
-
-    @jax.custom_vjp
-    def move(values: Values) -> Values:
-        return gather(values.ravel(), source)
-
-    def back(_: None, slopes: Values) -> tuple[Values]:
-        return (jnp.where(destination < 0, 0, gather(slopes.ravel(), destination.clip(0))),)
-
-    move.defvjp(lambda values: (move(values), None), back)
-    return move(values)
+def _looked_up(table: Values, index: Ints) -> Values:
+    """From a short table a product is quicker than a gather, whose gradient is a scatter."""
+    if len(table) > _SHORT_TABLE:
+        return gather(table, index)
+    return jnp.tensordot(table, 1.0 * np.equal.outer(np.arange(len(table)), index), 1)

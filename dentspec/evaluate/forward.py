@@ -13,6 +13,7 @@ from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.tensor import Tensor, ordered, sizes
 from dentspec.graph.expr import Along
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Stochastic
+from dentspec.graph.simulated import Simulated
 
 # SciPy's, because NumPyro's samplers take seconds to compile for each new shape and lack most quantile functions.
 _LAWS: dict[str, Callable[..., Any]] = {
@@ -41,6 +42,9 @@ def draw(graph: Graph, rng: np.random.Generator, given: dict[str, Array]) -> dic
     for node in graph.nodes:
         if isinstance(node, Deterministic):
             scope.define(node, scope(node.value))
+        elif isinstance(node, Simulated):
+            values = node.sample(rng, *(scope.whole(argument.name) for argument in node.arguments))
+            scope.define(node, Tensor(values, node.plates))
         elif isinstance(node, Stochastic):
             values, blank = recorded(node, given)
             if blank.any():

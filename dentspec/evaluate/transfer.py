@@ -17,7 +17,7 @@ from dentspec.evaluate.tensor import Values
 type Vector = list[Values]
 type Matrix = list[Vector]
 
-_LANE = 32  # places, unless a chain is longer
+_LANE = 64  # places, unless a chain is longer
 
 
 def lanes(start: Ints) -> Ints:

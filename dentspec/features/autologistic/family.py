@@ -1,14 +1,15 @@
 """`bernoulli` with `neighbors` in its formula."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from dentspec.arrays import Ints
 from dentspec.errors import Caution, DentspecError
+from dentspec.features.autologistic import simulation
 from dentspec.features.autologistic.exact import Exact, field_of, require_chains
 from dentspec.features.autologistic.term import Neighbors, is_pseudo, readings
 from dentspec.features.families.binomial import Bernoulli
 from dentspec.graph.expr import Expr, Ref
-from dentspec.model.lowering import Loop
+from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.scope import Line, Scope
 
 
@@ -25,13 +26,13 @@ class Autologistic(Bernoulli):
         if discrete and (centred := [term for term in self.neighbors if term.amount.centre is None]):
             message = f"`centered = true` ties each site to its neighbors' `{discrete[0].name}`, which is unknown"
             raise DentspecError(message, centred[0].span, "centre on a constant, as in `centered = 0.1`")
-        self.field = field_of(scope, line.level, self.neighbors) if not self.pseudo else None
+        self._read_field = partial(field_of, scope, line.level, self.neighbors)
         self._exact, self.prefers_nuts = None, not self.pseudo
-        if self.field is None:
+        if self.pseudo:
             self._caution(scope, line)
         else:
-            require_chains(scope, line.level, self.field, self.neighbors)
-            self._exact = Exact(self.variable, self.predictor, self.neighbors, self.field)
+            self._exact = Exact(self.variable, self.predictor, self.neighbors, self._read_field())
+            require_chains(scope, line.level, self._exact.field, self.neighbors)
 
     def _caution(self, scope: Scope, line: Line) -> None:
         span, hint = line.options["likelihood"].span, "where the graph allows it, `likelihood = exact` is free of this"
@@ -62,6 +63,11 @@ class Autologistic(Bernoulli):
         value, chains, chain = self._exact.log_likelihood(loop, evidence)
         stands_for_chain = loop.own_values("first_in_chain", loop.rows == chains.rows[chain])
         return stands_for_chain * value.at(loop.own_positions("chain", chain), *value.indices[1:])
+
+    def simulate(self, build: Lowering) -> Ref:
+        """Add a statement from which `evaluate.forward.draw` draws all the sites, under either likelihood."""
+        field = self._exact.field if self._exact else self._read_field()
+        return simulation.declare(build, self.variable, self.predictor, self.neighbors, field)
 
     def describe(self) -> str:
         return f"autologistic, {'pseudo-likelihood' if self.pseudo else 'exact likelihood'}"

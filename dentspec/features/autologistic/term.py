@@ -75,12 +75,7 @@ class NeighborSum(Amount):
         with build.section(
             Part.UNITS, f"What the neighbors of each site would add up to if {predictor.owner} were independent"
         ):
-            alone = predictor.lower(
-                sites, [term for term in predictor.terms if not isinstance(term, Neighbors)], "alone"
-            )
-            # The intercept, as sampled, holds what centring took off the terms that are left out.
-            left_out = (term for term in predictor.terms if isinstance(term, Neighbors) and term in build.plan.centred)
-            alone -= total(term.typical(build) for term in left_out)
+            alone = log_odds_alone(predictor, sites)
             own = build.once(
                 (predictor, "alone"),
                 lambda: build.set(sites.target(f"{predictor.owner}.p_alone"), call("ilogit", alone)),
@@ -104,6 +99,13 @@ class Neighbors(Fixed):
         super().__init__(formula.scope, formula.predictor, name, source.span, covariates)
         self.amount, self.by = amount, by
         self.bind([default("normal", 0, _PRIOR_SD)] * len(covariates.cells), ("neighbors",))
+
+
+def log_odds_alone(predictor: Predictor, sites: Loop) -> Expr:
+    """The predictor without its neighbors. The intercept, as sampled, holds what centring took off those."""
+    build, left_out = sites.build, [term for term in predictor.terms if isinstance(term, Neighbors)]
+    rest = predictor.lower(sites, [term for term in predictor.terms if term not in left_out], "alone")
+    return rest - total(term.typical(build) for term in left_out if term in build.plan.centred)
 
 
 def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]:
