@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from dentspec.engines.chains import Task, engine_named
+from dentspec.engines.chains import Engine, Task, engine_named
+from dentspec.engines.gibbs import indicators
 from dentspec.engines.messages import Job
 from dentspec.engines.progress import Progress, printable
 from dentspec.engines.rule import Assessment, Rule
@@ -31,10 +32,14 @@ class Part:
     assessments: list[Assessment]
 
 
+def _engine_for(program: Program, engine: str) -> Engine:
+    return engine_named("gibbs" if engine == "nuts" and indicators(program.graph) else engine)
+
+
 class Driver:
     def __init__(self, program: Program, engine: str, settings: Settings, number: int, fits: int) -> None:
         self._program, self._settings, self._number = program, settings, number
-        self._engine = engine_named(engine)
+        self._engine = _engine_for(program, engine)
         self._dtypes = snapshot_dtypes(program)
         shapes = program.graph.shapes()
         snapshot_size = sum(int(np.prod(shapes[name])) for name in self._dtypes)

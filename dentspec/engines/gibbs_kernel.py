@@ -1,0 +1,76 @@
+"""NumPyro's Gibbs sweep over the indicators, before each NUTS transition.
+
+These are the two halves of its `DiscreteHMCGibbs`, which itself takes only models written in NumPyro.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpyro.infer.gibbs import discrete_gibbs_sweep, select_discrete_proposal
+
+from dentspec.engines.chains import Task
+from dentspec.engines.gibbs import given_indicators, indicators
+from dentspec.engines.nuts_kernel import Kernel
+from dentspec.engines.nuts_metric import Metric, dense_size
+from dentspec.engines.nuts_state import State
+from dentspec.evaluate.compiled import Compiled
+from dentspec.evaluate.observed import recorded
+from dentspec.evaluate.tensor import Values, sizes
+from dentspec.evaluate.unconstrained import Unconstrained, Unknowns
+from dentspec.graph.nodes import Graph
+
+# Not the modified proposal: it always proposes a flip, so indicators that the data say nothing about move in step.
+_PROPOSAL = select_discrete_proposal(random_walk=False, modified=False)
+
+
+class _WithIndicators(Unconstrained):
+    """The indicators end the vector. They have no gradient, so without momentum a trajectory leaves them alone."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(given_indicators(graph))
+        self.graph, self.continuous_sizes = graph, self.sizes
+        self.continuous = sum(self.sizes)
+        for node in indicators(graph):
+            values, blank = recorded(node, graph.data)
+            self.unknowns.append(Unknowns(node, values, np.flatnonzero(blank)))
+        self.sizes = [len(unknowns.places) for unknowns in self.unknowns]
+
+    def log_density(self, vector: Values) -> Values:
+        held = jax.lax.stop_gradient(vector[self.continuous :])
+        return super().log_density(jnp.concatenate([vector[: self.continuous], held]))
+
+
+class GibbsKernel(Kernel):
+    _space: _WithIndicators
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._space = task, _WithIndicators(task.graph)
+        self.size, self.dense = sum(self._space.sizes), dense_size(self._space.continuous_sizes)
+        self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)
+        vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
+        self._sweep = Compiled(self._transition, vector, vector, vector, vector, np.eye(self.dense), np.zeros(3), key)
+        self._gibbs = Compiled(self._draw_indicators, vector, np.zeros(()), key)
+
+    def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:
+        if step:
+            key = rng.integers(2**32, size=2, dtype=np.uint32)
+            position, potential = map(np.asarray, self._gibbs(state.position, np.array(state.potential), key))
+            if not np.array_equal(position, state.position):
+                # A step of length 0 is surely accepted from a higher potential, and gives the new gradient.
+                stale = state._replace(position=position, potential=float(potential) + 1)
+                state = super().sweep(stale, metric, 0.0, 1, rng)
+        return super().sweep(state, metric, step, depth, rng)
+
+    def _draw_indicators(self, position: Values, potential: Values, key: Values) -> tuple[Values, Values]:
+        continuous, states = jnp.split(position, [self._space.continuous])
+
+        def potential_at(states: Values) -> Values:
+            return -self._space.log_density(jnp.concatenate([continuous, states]))
+
+        two_each = jnp.full(len(states), 2)
+        states, potential = discrete_gibbs_sweep(key, states.astype(int), potential, potential_at, two_each, _PROPOSAL)
+        return jnp.concatenate([continuous, states]), potential
+
+    def _transition(self, *arguments: Values) -> Values:
+        position, gradient, momentum, *rest = arguments
+        return super()._transition(position, gradient, momentum.at[self._space.continuous :].set(0), *rest)

@@ -1,0 +1,158 @@
+"""The slabs of one `select`, as one array. Two rearrangements help them mix, and neither changes the posterior.
+
+While a term is out, its slab follows a pseudo-prior near where the data would put it, so that it can come back in.
+And where a weakly informed group effect stretches the log odds, slabs are sampled with that stretch divided out.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dentspec.features.terms.fixed import PRIOR_REACH, Fixed
+from dentspec.features.terms.indicators import Indicators, runs
+from dentspec.graph.builder import Part
+from dentspec.graph.expr import ONE, Const, Expr, Law, Plate, Position, Ref, call, total
+from dentspec.graph.starts import Start
+from dentspec.model.lowering import Lowering
+from dentspec.model.predictor import Predictor
+from dentspec.model.priors import SHAPES
+from dentspec.model.terms import GroupTerm
+
+_ATTENUATION = 0.346  # a normal effect with sd s flattens a logistic curve by about sqrt(1 + this * s^2)
+_FEW_ROWS = 3  # for each unit; with more, the sd is too well known to drag the slabs along
+
+
+@dataclass(frozen=True)
+class _Cell:
+    term: Fixed
+    position: int  # among the term's cells
+    indicator: int
+
+    @property
+    def movable(self) -> bool:
+        """Whether the term's priors have a location and a scale, which are then their laws' last two arguments."""
+        return all(prior.movable for _, _, prior in self.term.coefficient.elements())
+
+    def law(self, build: Lowering) -> Law:
+        slab = self.term.coefficient
+        prior = slab.priors[self.position]
+        assert prior is not None
+        return SHAPES[prior.name].law(*(slab.bound(build, argument) for argument in prior.arguments))
+
+    def pattern(self, build: Lowering) -> object:
+        """Equal for cells that can share a statement, as their laws differ only in those two numbers."""
+        if not self.movable:
+            return self
+        *shape, mean, sd = (law := self.law(build)).arguments
+        return law.name, shape, [None if isinstance(value, Const) else value for value in (mean, sd)]
+
+    def guess(self, build: Lowering) -> tuple[float, float]:
+        slab = self.term.coefficient
+        guess = build.plan.guesses.get(slab, slab.guess)
+        centre, spread = (np.broadcast_to(v, len(slab.priors))[self.position] for v in (guess.centre, guess.spread))
+        return float(centre), float(spread)
+
+
+@dataclass(eq=False)
+class Slabs:
+    predictor: Predictor
+    indicators: Indicators
+    binary: bool
+    cells: list[_Cell] = field(default_factory=list)
+
+    def add(self, term: Fixed, indicator: int) -> dict[int, int]:
+        """Make room for a term, and return the place of each of its cells that is not a reference."""
+        cells = [_Cell(term, position, indicator) for position, _, _ in term.coefficient.elements()]
+        self.cells += cells
+        return {cell.position: place for place, cell in enumerate(cells, len(self.cells) - len(cells))}
+
+    def effects(self, build: Lowering) -> Ref:
+        return build.once(self, lambda: self._write(build))
+
+    @property
+    def _stem(self) -> str:
+        return f"{self.predictor.owner}.{self.predictor.prefix}"
+
+    def _write(self, build: Lowering) -> Ref:
+        slabs, effects = Ref(build.name(f"{self._stem}slab")), Ref(build.name(f"{self._stem}selected"))
+        with build.section(Part.PRIORS, f"Selection for {self._stem.rstrip('.')}: an indicator times a slab"):
+            stretch, _ = self._stretch(build)
+            for index, places in runs([cell.pattern(build) for cell in self.cells]):
+                cell = self.cells[places.start]
+                if cell.movable:
+                    self._draw(build, slabs.at(index), places)
+                else:
+                    build.set(slabs.at(index), cell.term.coefficient.value(build, Position(cell.position)) / stretch)
+            every = Plate("k", len(self.cells)) if len(self.cells) > 1 else Position(0)
+            build.set(effects.at(every), self._included(build, every) * slabs.at(every) * stretch)
+        return effects
+
+    def _included(self, build: Lowering, index: Expr) -> Ref:
+        if isinstance(index, Position):
+            index = Position(self.cells[index.value].indicator)
+        elif len(self.cells) > len(self.indicators.names):
+            index = build.array(f"{self._stem}term", np.array([cell.indicator for cell in self.cells])).at(index)
+        return self.indicators.included(build, index)
+
+    def _draw(self, build: Lowering, slab: Ref, places: range) -> None:
+        cells, (stretch, usual) = self.cells[places.start : places.stop], self._stretch(build)
+
+        def column(wish: str, values: Iterable[float]) -> Expr:
+            whole = np.zeros(len(self.cells))
+            whole[places] = numbers = list(values)
+            return build.array(self._stem + wish, whole).at(*slab.indices) if np.ptp(numbers) else Const(numbers[0])
+
+        def argument(wish: str, place: int) -> Expr:
+            each = [cell.law(build).arguments[place] for cell in cells]
+            numbers = [value.value for value in each if isinstance(value, Const)]
+            return column(wish, numbers) if numbers else each[0]
+
+        mean, sd, note = argument("slab_mean", -2) / stretch, argument("slab_sd", -1) / stretch, ""
+        if build.plan.hoists and cells[0].term.coefficient in build.plan.guesses:
+            near, within = np.array([self._pseudo_prior(build, cell) for cell in cells]).T / usual
+            included = self._included(build, *slab.indices)
+            mean = included * mean + (1 - included) * column("pseudo_mean", map(_rounded, near))
+            sd = included * sd + (1 - included) * column("pseudo_sd", map(_rounded, within))
+            note = "while its term is out it follows a pseudo-prior, which affects only how well the chains mix"
+        centres, spreads = np.array([cell.guess(build) for cell in cells]).T / usual
+        stated, start = cells[0].law(build), Start(column("start", centres), column("start", spreads))
+        build.draw(slab, Law(stated.name, (*stated.arguments[:-2], mean, sd)), start, note=note)
+
+    def _pseudo_prior(self, build: Lowering, cell: _Cell) -> tuple[float, float]:
+        """It covers 0 as well as the rough estimate, since other terms make up for one that is out."""
+        estimate, spread = cell.guess(build)
+        per_sd = cell.term.reach / (PRIOR_REACH * self.predictor.scale.spread)
+        between = [
+            per_sd * _rough_sd(build, group) / np.sqrt(group.level.size)
+            for group in self.predictor.groups
+            if cell.term.constant_within(group.level)
+        ]
+        return 2 * estimate / 3, float(np.linalg.norm([estimate / 3, spread / 2, *between]))
+
+    def _stretch(self, build: Lowering) -> tuple[Expr, float]:
+        """The factor, and its value at the rough estimates."""
+        groups = [
+            group
+            for group in self.predictor.groups
+            if len(self.predictor.rows) <= _FEW_ROWS * group.level.size and _is_intercept(group)
+        ]
+        if not (groups and self.binary and build.plan.hoists):
+            return ONE, 1.0
+        weight = _rounded(_ATTENUATION / self.predictor.scale.spread**2)
+        value = call("sqrt", 1 + weight * total(group.sd.value(build) ** 2 for group in groups))
+        note = "effects grow with the sd by about this factor; sampling them without it lets the sd move"
+        usual = float(np.sqrt(1 + weight * sum(_rough_sd(build, group) ** 2 for group in groups)))
+        return build.once(value, lambda: build.define(f"{self._stem}stretch", (), value, note)), usual
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _is_intercept(group: GroupTerm) -> bool:
+    return (design := group.design()) is not None and bool((design.values == 1).all())
+
+
+def _rough_sd(build: Lowering, group: GroupTerm) -> float:
+    return float(np.mean(build.plan.guesses.get(group.sd, group.sd.guess).centre))

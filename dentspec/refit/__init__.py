@@ -1,0 +1,43 @@
+"""The second stage of variable selection: a fit's spec with only the chosen terms, and no `select`."""
+
+from numbers import Real
+from pathlib import Path
+
+from dentspec.analysis.selection import AVERAGED, INCLUSION
+from dentspec.errors import DentspecError
+from dentspec.refit.leftovers import remove_leftovers
+from dentspec.refit.terms import choose_terms
+from dentspec.results.fit import open_fit
+from dentspec.results.folder import Folder, write_files
+from dentspec.results.manifest import SPEC
+from dentspec.syntax.editing import Editor
+
+
+def refit(folder: Folder, threshold: float = 0.6, out: Folder | None = None, overwrite: bool = False) -> str:
+    """The spec of a saved fit, with the terms whose inclusion probability is above `threshold`.
+
+    With `out`, it is also written to that file, and its paths are relative to there.
+    """
+    if not isinstance(threshold, Real) or not 0 <= threshold < 1:
+        raise DentspecError(f"the threshold must be a probability below 1, not {threshold!r}")
+    fit = open_fit(folder)
+    if INCLUSION not in fit.tables:
+        hint = "put the candidate terms inside `select(...)`, and fit without --prior-only"
+        raise DentspecError(f"the fit in {folder} has no inclusion probabilities", hint=hint)
+    effects = fit.tables[AVERAGED].merge(fit.tables[INCLUSION], on=["outcome", "term"])
+    effects["chosen"] = effects["probability"] > threshold
+
+    def edit(text: str) -> Editor:
+        return Editor(text, str(Path(folder, SPEC)), Path(fit.spec_folder))
+
+    original = edit(fit.spec_text)
+    gone = choose_terms(original, effects)
+    text = remove_leftovers(edit(original.text()), original.statements, list(fit.summary().index), gone)
+    text += f"\n# Only the terms with an inclusion probability above {threshold:g}. The intervals ignore that choice.\n"
+    if not fit.converged:
+        text += "# WARNING: the fit that chose these terms had not converged.\n"
+    if out is not None:
+        moved = edit(text)
+        moved.move_paths(Path(out).parent.absolute())
+        write_files(Path(out).parent, {Path(out).name: (text := moved.text())}, overwrite)
+    return text
