@@ -39,7 +39,7 @@ class Statement:
 
     @property
     def plates(self) -> tuple[Plate, ...]:
-        return plates_among(self.target.indices)
+        return plates_among(self.target.walk())
 
 
 def plates_among(expressions: Iterable[Expr]) -> tuple[Plate, ...]:

@@ -46,14 +46,15 @@ def bundle(
 
 
 def _jags_files(program: Program, code: Code, settings: dict[str, object]) -> dict[str, str]:
+    use_glm = program.use_glm and code.suits_glm
     nodes = dict.fromkeys(spell(output.element) for output in program.outputs)
     # The `jags` program reads no word for infinity.
     finite = {name: np.nan_to_num(array, nan=np.nan) for name, array in code.data.items()}
     return {
         "model.bug": code.text,
         "data.R": r_dump(finite),
-        "run.jags": render("run.jags", use_glm=program.use_glm, nodes=nodes, **settings),
-        "run.R": render("rjags.R", use_glm=program.use_glm, **settings),
+        "run.jags": render("run.jags", use_glm=use_glm, nodes=nodes, **settings),
+        "run.R": render("rjags.R", use_glm=use_glm, **settings),
     }
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from dentspec.arrays import Array
 from dentspec.emit.dialects import dialect_of
+from dentspec.emit.glm import suits_glm
 from dentspec.emit.layout import INDENT, block, comment
 from dentspec.emit.rendering import render
 from dentspec.emit.statements import statements_by_section
@@ -21,6 +22,7 @@ class Code:
     data: dict[str, Array]  # all that the text reads: floats, with positions counting from 1 and NaN where unobserved
     constants: frozenset[str]  # the part of `data` that NIMBLE must have as constants, and the rest as data
     positional: frozenset[str]
+    suits_glm: bool  # whether JAGS's glm module would sample it exactly
 
     def holds_positions(self, name: str) -> bool:
         """Whether the draws of this node count from 1 where the graph counts from 0."""
@@ -40,7 +42,8 @@ def emit(graph: Graph, target: str = "jags") -> Code:
     blocks = [[*comment(graph.sections[key], INDENT), *block(members, dialect)] for key, members in sections.items()]
     text = render("model", title=comment(graph.title), dialect=dialect, blocks=blocks)
     statements = [statement for members in sections.values() for statement in members]
-    return Code(text, tables.data(statements), tables.structural(statements), _positional(graph, tables))
+    data, constants = tables.data(statements), tables.structural(statements)
+    return Code(text, data, constants, _positional(graph, tables), suits_glm(statements))
 
 
 def _positional(graph: Graph, tables: Tables) -> frozenset[str]:

@@ -24,7 +24,7 @@ def factor(node: Factor, expressions: Expressions, tables: Tables) -> Statement:
             note = "Ones trick: the data hold n here, so dbin(p, n) contributes p^n."
         case log_value:
             ceiling = 0.0 if node.is_probability else LOG_DENSITY_CEILING
-            observed, law = ZERO, apply("dpois", weight * _subtracted(ceiling, log_value))
+            observed, law = ZERO, apply("dpois", weight * subtracted(ceiling, log_value))
             note = "Zeros trick: the data hold 0 here, so dpois(x) contributes exp(-x)."
             if ceiling:
                 note += (
@@ -34,7 +34,7 @@ def factor(node: Factor, expressions: Expressions, tables: Tables) -> Statement:
     return Statement(node.target, "~", law, notes=(note,))
 
 
-def _subtracted(constant: float, expression: Expr) -> Expr:
+def subtracted(constant: float, expression: Expr) -> Expr:
     """`constant - expression` with its negations cancelled, since each would be a node in JAGS."""
     terms = [(True, Const(constant)), *_signed_terms(expression, positive=False)]
     added = total(term for positive, term in terms if positive)

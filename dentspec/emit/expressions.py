@@ -53,7 +53,7 @@ class Expressions:
             case Call("exp", (LogDensity(value, law),)):
                 return self._density(value, law, logged=False)
             case Call(function, arguments):
-                return self._call(function, *map(self.translate, arguments))
+                return self.call(function, *map(self.translate, arguments))
         return expression
 
     def law(self, law: Law) -> Law:
@@ -65,7 +65,8 @@ class Expressions:
         # Arithmetic on a fixed position folds to a constant.
         return Position(int(index.value)) if isinstance(index, Const) else self.translate(index)
 
-    def _call(self, function: str, *arguments: Expr) -> Expr:
+    def call(self, function: str, *arguments: Expr) -> Expr:
+        """The arguments are translated already."""
         match function, arguments:
             case "softplus", (x,):
                 return call("max", x, 0) + _log_one_plus_exp_of_minus(x)

@@ -16,6 +16,7 @@ _OPERATORS = {
     "-": (_SUM, _SUM, _PRODUCT),
     "*": (_PRODUCT, _PRODUCT, _PRODUCT),
     "/": (_PRODUCT, _PRODUCT, _NEGATION),
+    "%*%": (_PRODUCT, _ATOM, _ATOM),
 }
 _LINKS = {"ilogit": "logit", "phi": "probit", "icloglog": "cloglog", "exp": "log"}
 _NEARLY_INFINITE = 1e308  # BUGS has no word for infinity

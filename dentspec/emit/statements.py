@@ -3,19 +3,24 @@
 from dataclasses import replace
 
 from dentspec.emit.bugs import Statement, apply
-from dentspec.emit.dialects import Dialect, distribution
+from dentspec.emit.dialects import JAGS, Dialect, distribution
 from dentspec.emit.evidence import censoring, factor
 from dentspec.emit.expressions import Expressions
 from dentspec.emit.tables import Tables
+from dentspec.emit.vectors import Vectors
 from dentspec.graph.expr import Along, Law
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
+from dentspec.lower.ranges import RangedFactor
 
 
 def statements_by_section(graph: Graph, dialect: Dialect, tables: Tables) -> dict[str, list[Statement]]:
     """The sections that hold any node, in reading order."""
     nodes: dict[str, list[Node]] = {section: [] for section in graph.sections}
+    ranged = [node for node in graph.nodes if isinstance(node, RangedFactor) and dialect is JAGS]
+    tables.release(replaced := {name for node in ranged for name in node.replaces})
     for node in graph.nodes:
-        nodes[node.section].append(node)
+        if node.target.name not in replaced:
+            nodes[node.section].append(node)
     explained: set[str] = set()
     return {
         section: [statement for node in members for statement in _statements(node, dialect, tables, explained)]
@@ -27,18 +32,21 @@ def statements_by_section(graph: Graph, dialect: Dialect, tables: Tables) -> dic
 def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str]) -> list[Statement]:
     expressions = Expressions(node.target, dialect, tables)
     evidence: list[Statement] = []
+    vectors: list[Statement] = []
     if isinstance(node, Deterministic):
         main = Statement(node.target, "<-", expressions.translate(node.value))
     elif isinstance(node, Stochastic):
         main = _stochastic(node, expressions)
         evidence += censoring(node, expressions, tables)
+    elif isinstance(node, RangedFactor) and dialect is JAGS:
+        *vectors, main = Vectors(node, expressions, tables).statements()
     else:
         assert isinstance(node, Factor), node
         main = factor(node, expressions, tables)
     # An idiom is explained only where the reader first meets it.
     new = [text for text in dict.fromkeys(expressions.explanations) if text not in explained]
     explained.update(new)
-    statements = [*expressions.helpers, replace(main, notes=(*main.notes, *new)), *evidence]
+    statements = [*expressions.helpers, *vectors, replace(main, notes=(*main.notes, *new)), *evidence]
     first, *rest = statements
     return [replace(first, notes=(node.note, *first.notes)), *rest]
 

@@ -17,12 +17,13 @@ def counted_from_one(positions: Array) -> Floats:
 
 class Tables:
     def __init__(self, graph: Graph) -> None:
-        self._given = graph.data
+        self.given = dict(graph.data)
         self._defined = graph.shapes()
         expressions = (part for node in graph.nodes for whole in (node.target, *node.inputs()) for part in whole.walk())
         self._bounds = {plate.stop_name: plate.stop for plate in plates_among(expressions) if plate.stop_name}
-        self._taken = {_folded(name) for name in (*self._given, *self._defined, *self._bounds)}
+        self._taken = {_folded(name) for name in (*self.given, *self._defined, *self._bounds)}
         self._added: dict[str, Floats] = {}
+        self._wished: dict[str, list[str]] = {}
 
     def new_name(self, wanted: str) -> str:
         candidates = chain([wanted], (f"{wanted}{number}" for number in count(2)))
@@ -30,10 +31,27 @@ class Tables:
         self._taken.add(_folded(name))
         return name
 
+    def add(self, wanted: str, values: Array) -> Ref:
+        """More data, in the graph's terms. The same array under the same name is added once."""
+        same = (name for name in self._wished.get(wanted, ()) if np.array_equal(self.given[name], values))
+        if (name := next(same, None)) is None:
+            self._wished.setdefault(wanted, []).append(name := self.new_name(wanted))
+            self.given[name] = values
+        return Ref(name)
+
+    def release(self, names: Iterable[str]) -> None:
+        """The text does not define these nodes, so their names may serve again."""
+        for name in names:
+            self._taken.discard(_folded(name))
+            del self._defined[name]
+
+    def is_node(self, name: str) -> bool:
+        return name in self._defined
+
     def shape(self, name: str) -> tuple[int, ...]:
         if name in self._bounds:
             return ()
-        return self._defined[name] if name in self._defined else np.shape(self._given[name])
+        return self._defined[name] if name in self._defined else np.shape(self.given[name])
 
     def is_fixed(self, expression: Expr) -> bool:
         """Whether `expression` is a number, a position, or an element of the data at such indices."""
@@ -42,12 +60,12 @@ class Tables:
         return isinstance(expression, Const | Position | Plate)
 
     def holds_indices(self, name: str) -> bool:
-        return name not in self._defined and name in self._given and self._given[name].dtype.kind == "i"
+        return name not in self._defined and name in self.given and self.given[name].dtype.kind == "i"
 
     def only_index(self, name: str) -> Position | None:
         """The position in an index array of one element, which NIMBLE would take for a scalar."""
-        is_single = self.holds_indices(name) and self._given[name].size == 1
-        return Position(self._given[name].item()) if is_single else None
+        is_single = self.holds_indices(name) and self.given[name].size == 1
+        return Position(self.given[name].item()) if is_single else None
 
     def observe(self, target: Ref, value: Expr) -> None:
         """Put the fixed `value` in the data at every element of `target`."""
@@ -67,7 +85,7 @@ class Tables:
             case Plate(start=start, stop=stop):
                 values = np.arange(start, stop).reshape([-1 if plate == fixed else 1 for plate in plates])
             case Ref(name, indices):
-                values = self._given[name][tuple(self.evaluate(index, plates).astype(int) for index in indices)]
+                values = self.given[name][tuple(self.evaluate(index, plates).astype(int) for index in indices)]
             case _:
                 assert isinstance(fixed, Const | Position), fixed
                 values = np.asarray(fixed.value)
@@ -81,8 +99,8 @@ class Tables:
                 data[name] = np.array(float(self._bounds[name]))
             elif name in self._added:
                 data[name] = self._added[name]
-            elif name in self._given:
-                given = np.asarray(self._given[name])
+            elif name in self.given:
+                given = np.asarray(self.given[name])
                 values = counted_from_one(given) if given.dtype.kind == "i" else given.astype(float)
                 if not np.isnan(values).all():
                     data[name] = values

@@ -20,7 +20,8 @@ from dentspec.errors import DentspecError
 from dentspec.graph.expr import Position, Ref
 from dentspec.graph.nodes import Deterministic
 
-WARMUP = 300  # the starts are near the posterior, and a long run discards more
+# The starts are near the posterior, slice samplers tune themselves from 50 sweeps on, and a long run discards more.
+WARMUP = 100
 PACKAGES = ("pyjags",)
 
 _GENERATOR = "base::Mersenne-Twister"
@@ -45,7 +46,8 @@ def sampler(task: Task) -> "JagsSampler":
         for place, element in enumerate(task.outputs)
     ]
     code = emit(replace(graph, nodes=(*graph.nodes, *gathering)), "jags")
-    return JagsSampler(code, name if gathering else None, {node: shapes[node] for node in task.nodes}, task.use_glm)
+    snapshot_shapes = {node: shapes[node] for node in task.nodes}
+    return JagsSampler(code, name if gathering else None, snapshot_shapes, task.use_glm and code.suits_glm)
 
 
 @dataclass(eq=False)

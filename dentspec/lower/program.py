@@ -9,16 +9,32 @@ from dentspec.arrays import constant_within
 from dentspec.data.columns import Level
 from dentspec.errors import DentspecError
 from dentspec.graph.program import Output, Pointwise, Program
+from dentspec.graph.rewrite import refs
 from dentspec.lower import likelihood, sum_out
+from dentspec.lower.decorrelate import decorrelate
 from dentspec.lower.merge import merge_equal_rows
+from dentspec.lower.ranges import in_ranges
 from dentspec.model.choices import Plan
 from dentspec.model.clusters import clusters
 from dentspec.model.lowering import Lowering
 from dentspec.model.model import BoundModel
+from dentspec.plan.planner import JagsPlan
 
 
 def lower(model: BoundModel, plan: Plan) -> Program:
-    return _finish(model, _write(model, plan))
+    build = _write(model, plan)
+    if not isinstance(plan, JagsPlan):
+        return _finish(model, build)
+    if _gains_from_decorrelation(model, plan):
+        sds = refs(group.sd.value(build) for predictor in model.predictors for group in predictor.groups)
+        decorrelate(build, held={*build.cut, *(sd.name for sd in sds)})
+    return in_ranges(_finish(model, build))
+
+
+def _gains_from_decorrelation(model: BoundModel, plan: Plan) -> bool:
+    """glm samples coefficients in one block already, and a rough fit cannot stand in for a latent variable."""
+    sampled = (variable for variable in model.variables if variable.needed and variable not in plan.summed)
+    return not plan.use_glm and all(variable.known.mean() > 0.5 for variable in sampled)
 
 
 def _write(model: BoundModel, plan: Plan) -> Lowering:

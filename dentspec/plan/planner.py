@@ -1,5 +1,6 @@
 """The choices for one engine, each with the reason that the generated code will give."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -12,38 +13,47 @@ from dentspec.plan import discrete
 from dentspec.plan.pilot import Estimate, rough_fit
 
 type Engine = Literal["jags", "nimble", "nuts"]
+type Estimates = dict[Term, Estimate]
 
 # Above this share of an effect's variance explained by its own data, sampling the effect itself mixes better.
 # With few units the sd is uncertain, so more is asked of them.
 _WELL_INFORMED, _SURELY_INFORMED = 0.3, 0.8
-_BARELY_INFORMED, _FEW_UNITS = 0.05, 1000
+_BARELY_INFORMED, _FULLY_INFORMED = 0.05, 0.9
+_FEW_UNITS, _LARGE_UNIT = 1000, 20  # units of a level; rows of a unit
 # Centring a factor makes every row depend on each of its coefficients, which costs a Gibbs sampler that much more.
 _MOST_CENTRED_CELLS = 8
+
+
+@dataclass(eq=False)
+class JagsPlan(Plan):
+    """A plan whose graph is then rearranged for JAGS: its parameters decorrelated, and its long loops made vectors."""
 
 
 def plan(
     model: BoundModel, engine: Engine, plain: bool = False, data: Literal["used", "pointwise", "ignored"] = "used"
 ) -> Plan:
     planned = not plain and data == "used"
-    choices = Plan(
+    choices = (JagsPlan if planned and engine == "jags" else Plan)(
         data, integrates=not plain or data == "pointwise", hoists=planned, merges=planned, conjugate=engine != "nuts"
     )
     choices.summed = discrete.summed_out(
         model, must=engine == "nuts" or data == "pointwise", planned=planned, data=data
     )
     choices.integrates |= bool(choices.summed)
-    choices.use_glm = planned and engine == "jags" and _suits_glm(model, choices)
-    for predictor in model.predictors:
-        estimates = {estimate.term: estimate for estimate in rough_fit(predictor)}
+    fits = {predictor: {e.term: e for e in rough_fit(predictor)} for predictor in model.predictors}
+    choices.use_glm = planned and engine == "jags" and _suits_glm(model, choices) and _gains_from_glm(fits)
+    for predictor, estimates in fits.items():
         _record_guesses(choices, estimates)
         if planned:
             blocked = choices.use_glm and predictor.gibbs
             for group in predictor.groups:
-                choices.forms[group] = _form(group, estimates, engine, blocked, predictor.can_centre)
+                choices.forms[group] = _form(group, estimates, engine, predictor, choices.use_glm)
             if predictor.can_centre:
                 choices.centred |= _centred(predictor, choices, engine, blocked)
         elif data == "ignored" and not plain:
-            choices.forms |= dict.fromkeys(predictor.groups, Form("scaled", reason="non-centred, as no data inform them"))
+            choices.forms |= dict.fromkeys(
+                predictor.groups, Form("scaled", reason="non-centred, as no data inform them")
+            )
     return choices
 
 
@@ -57,7 +67,16 @@ def _suits_glm(model: BoundModel, choices: Plan) -> bool:
     return True
 
 
-def _record_guesses(choices: Plan, estimates: dict[Term, Estimate]) -> None:
+def _gains_from_glm(fits: dict[Predictor, Estimates]) -> bool:
+    """It samples in one block the coefficients of a normal or Bernoulli outcome, or of many centred effects."""
+    return any(predictor.gibbs for predictor in fits) or any(
+        isinstance(term, GroupTerm) and term.can_absorb and _is_well_informed(e) and not _has_large_units(e)
+        for estimates in fits.values()
+        for term, e in estimates.items()
+    )
+
+
+def _record_guesses(choices: Plan, estimates: Estimates) -> None:
     for term, estimate in estimates.items():
         if isinstance(term, GroupTerm):
             spread = 1 / np.sqrt(estimate.information + estimate.prior_precision)
@@ -70,23 +89,40 @@ def _record_guesses(choices: Plan, estimates: dict[Term, Estimate]) -> None:
             )
 
 
-def _form(group: GroupTerm, estimates: dict[Term, Estimate], engine: Engine, blocked: bool, centred: bool) -> Form:
+def _form(group: GroupTerm, estimates: Estimates, engine: Engine, predictor: Predictor, use_glm: bool) -> Form:
     estimate, unit = estimates.get(group), group.level.name
-    reliability = float(estimate.reliability.mean()) if estimate else 0.0
-    if engine == "nuts" and estimate and (reliability > _BARELY_INFORMED or group.level.size <= _FEW_UNITS):
-        absorbs = group.can_absorb and centred
+    if estimate and _gains_from_standardising(estimate, engine):
+        # A mean inside the standardisation would take its coefficients out of glm's block.
+        absorbs = group.can_absorb and predictor.can_centre and not use_glm
         mean = np.zeros(group.level.size)
         for other in estimates.values() if absorbs else ():
             if other is not estimate and other.term.constant_within(group.level):
                 mean[estimate.codes[estimate.examples]] += other.contribution(other.effects)[estimate.examples]
         alone = mean + estimate.effects / np.maximum(estimate.reliability, 1e-9)
-        reason = "standardised by a rough estimate of each, which untangles them from their sd and mean"
-        return Form("standardised", absorbs, reason, alone, estimate.information)
-    if reliability < _WELL_INFORMED + 1 / np.sqrt(group.level.size) and reliability < _SURELY_INFORMED:
+        reason = "standardised by a rough estimate of each, which untangles them from their sd"
+        return Form("standardised", absorbs, reason + " and mean" * absorbs, alone, estimate.information)
+    if not (estimate and _is_well_informed(estimate)):
         return Form("scaled", reason=f"non-centred, as the data say little about each {unit}")
-    if blocked or not group.can_absorb:
+    if (use_glm and predictor.gibbs) or not group.can_absorb:
         return Form(reason=f"sampled directly, as the data say much about each {unit}")
     return Form("direct", True, f"centred on the terms constant within a {unit}, as the data say much about each")
+
+
+def _gains_from_standardising(estimate: Estimate, engine: Engine) -> bool:
+    """It adds nodes for each unit, and makes a Gibbs sampler visit every row to update the sd."""
+    reliability, units = float(estimate.reliability.mean()), len(estimate.effects)
+    if engine == "nuts":
+        return reliability > _BARELY_INFORMED or units <= _FEW_UNITS
+    return engine == "jags" and _has_large_units(estimate) and _BARELY_INFORMED < reliability < _FULLY_INFORMED
+
+
+def _has_large_units(estimate: Estimate) -> bool:
+    return len(estimate.codes) >= _LARGE_UNIT * len(estimate.effects)
+
+
+def _is_well_informed(estimate: Estimate) -> bool:
+    needed = min(_WELL_INFORMED + 1 / np.sqrt(len(estimate.effects)), _SURELY_INFORMED)
+    return bool(estimate.reliability.mean() >= needed)
 
 
 def _centred(predictor: Predictor, choices: Plan, engine: Engine, blocked: bool) -> set[object]:
