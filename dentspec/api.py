@@ -175,6 +175,7 @@ _BUNDLE_SETTINGS = ("chains", "warmup", "draws", "seed")
 def _sample(program: Program, engine: str, settings: Settings) -> Run:
     def import_results() -> None:
         import_module("dentspec.results.fit")
+        import_module("dentspec.analysis.catalogue")
 
     if not program.cut:
         return sample(program, engine, settings, import_results)

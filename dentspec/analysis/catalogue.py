@@ -1,8 +1,27 @@
 """Every analysis. Each looks at the model for itself, and finds nothing where it does not apply."""
 
+from dentspec.analysis import (
+    agreement_of_readings,
+    dispersion,
+    examiner_agreement,
+    missing_teeth,
+    prior_conflict,
+    selection,
+    subgroups,
+    validation_conflict,
+)
 from dentspec.analysis.findings import Analysis, Findings, Fitted
 
-ANALYSES: tuple[Analysis, ...] = ()
+ANALYSES: tuple[Analysis, ...] = (
+    dispersion.analyse,
+    validation_conflict.analyse,
+    agreement_of_readings.analyse,
+    prior_conflict.analyse,
+    missing_teeth.analyse,
+    selection.analyse,
+    subgroups.analyse,
+    examiner_agreement.analyse,
+)
 
 
 def analyse(fitted: Fitted) -> Findings:

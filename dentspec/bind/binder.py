@@ -1,9 +1,10 @@
 """Binding each `~` line to its family and each formula to its terms, in the order that they need each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dentspec import expr as syntax
-from dentspec.bind import imputation, reports, units
+from dentspec.bind import imputation, lints, reports, units
 from dentspec.data.columns import Level
 from dentspec.data.dataset import Dataset
 from dentspec.errors import DentspecError, Span, suggest
@@ -62,7 +63,7 @@ def bind(spec: Spec, data: Dataset) -> BoundModel:
         binder.parameters,
         binder.quantities,
         [*data.notes, *binder.notes],
-        binder.cautions,
+        [*binder.cautions, *lints.lint(binder)],
         list(graphs.built(binder).values()),
     )
 
@@ -142,7 +143,7 @@ class Binder(Scope):
         return predictor
 
 
-def _bind_special(formula: Formula, summand: Summand) -> list[Term]:
+def _bind_special(formula: Formula, summand: Summand) -> Sequence[Term]:
     source = summand.parts[0]
     if isinstance(source, syntax.Call):
         _refuse_unavailable(source.function, source.span)

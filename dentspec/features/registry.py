@@ -1,6 +1,6 @@
 """Every feature, under the word that a spec calls it by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from dentspec import expr as syntax
 from dentspec.features.autologistic import graphs
@@ -32,7 +32,7 @@ FAMILIES: dict[str, type[Family]] = {
 }
 
 # Each takes the formula, the call as written, and any name given with `as`.
-TERMS: dict[str, Callable[[Formula, syntax.Call, str | None], list[Term]]] = {
+TERMS: dict[str, Callable[[Formula, syntax.Call, str | None], Sequence[Term]]] = {
     "offset": offset.bind,
     "neighbors": neighbors.bind,
     "select": selection.bind,
