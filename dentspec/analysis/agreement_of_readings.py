@@ -92,6 +92,6 @@ def _cautions(panel: Panel, table: pd.DataFrame) -> list[Caution]:
     )
     hint = (
         "if some cases are harder for every reader, put what makes them so in `sensitivity = ...` and "
-        "`specificity = ...`; or keep one reading of each dependent pair"
+        "`specificity = ...`; or leave out one of two readings that share a source, which need not be those named"
     )
     return [Caution(message, panel.truth.span, hint)]

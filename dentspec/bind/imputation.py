@@ -23,6 +23,8 @@ def default_lines(spec: Spec, data: Dataset, levels: dict[syntax.Expr, Level]) -
     for statement in spec.all(Impute):
         for name in statement.names:
             values = _values(data.column(name))
+            if np.isnan(values).all():
+                raise DentspecError(f"`{name}` has no recorded value to impute its blanks from", name.span)
             per = next((source for source in reversed(levels) if agrees_within(values, levels[source])), None)
             wanted.append((levels[per] if per else data.row_level(), per, name, statement))
     lines, earlier = [], set[str]()

@@ -6,9 +6,10 @@ import numpy as np
 
 from dentspec.arrays import Floats
 from dentspec.errors import Caution, DentspecError, listing
-from dentspec.features.misclassified.rates import PlainRate, Rate
+from dentspec.features.misclassified.rates import PlainRate, Rate, beta_like
 from dentspec.features.misclassified.reading import Misclassified
 from dentspec.graph.expr import ARRAY_FUNCTIONS
+from dentspec.model.priors import Prior
 from dentspec.model.scope import Scope
 from dentspec.model.variable import Variable
 
@@ -61,13 +62,15 @@ def _require_information(scope: Scope, panel: Panel) -> None:
     rates = [rate for reading in panel.readings for rate in reading.rates]
     if len(panel.readings) == 1:
         for state, word, rate in ((1, "sensitivity", first.sensitivity), (0, "specificity", first.specificity)):
-            if lacking := _unverified(first, rate, truth, state):
-                where = f" for {listing(lacking)}" if rate.parameter.labels and panel.verified else ""
+            lacking = _unverified(first, rate, truth, state)
+            unstated = [label for label, prior in lacking.items() if prior.span is None]
+            flat = [label for label, p in lacking.items() if isinstance(rate, PlainRate) and sum(beta_like(p)) < 3]
+            if unstated or flat:
+                where = f" for {listing(unstated or flat)}" if rate.parameter.labels and panel.verified else ""
                 message = f"one reading cannot identify `{truth.name}`: nothing informs the {word} of `{name}`{where}"
-                if not rate.parameter.stated:
+                if unstated:
                     raise DentspecError(message, span, _MENDS.format(name))
-                if isinstance(rate, PlainRate) and rate.stated_counts()[1] < 1:
-                    scope.cautions.append(Caution(f"{message}, and its prior is flat", span, _MENDS.format(name)))
+                scope.cautions.append(Caution(f"{message}, and its prior is flat", span, _MENDS.format(name)))
     elif len(panel.readings) == 2 and not panel.verified and sum(rate.parameter.stated for rate in rates) < 2:
         varies = any(
             len(predictor.terms) > 1 or term.name != "Intercept"
@@ -80,15 +83,18 @@ def _require_information(scope: Scope, panel: Panel) -> None:
             raise DentspecError(message, span, hint)
 
 
-def _unverified(reading: Misclassified, rate: Rate, truth: Variable, state: int) -> list[str]:
-    """The groups of a rate in which no reading has a truth known to be `state`."""
+def _unverified(reading: Misclassified, rate: Rate, truth: Variable, state: int) -> dict[str, Prior]:
+    """The groups of a rate in which no reading has a truth known to be `state`, and their priors."""
     variable, table = reading.variable, reading.validation
     rows = variable.level.first[variable.known]
     rows = rows[truth.of_rows(truth.values)[rows] == state]
     rows = np.concatenate([rows, table.rows[table.truth == state]]) if table else rows
-    if not isinstance(rate, PlainRate) or rate.by is None:
-        return [] if len(rows) else [variable.name]
-    return [rate.by.labels[code] for code in np.setdiff1d(rate.by.codes[variable.level.first], rate.by.codes[rows])]
+    labels, priors = rate.parameter.labels or (variable.name,), {k: p for k, _, p in rate.parameter.elements()}
+    if isinstance(rate, PlainRate):
+        cells = np.setdiff1d(rate.groups[variable.level.first[variable.known]], rate.groups[rows]).tolist()
+    else:
+        cells = [] if len(rows) else list(priors)
+    return {labels[cell]: priors[cell] for cell in cells}
 
 
 def _impose_order(scope: Scope, panel: Panel) -> None:
@@ -98,16 +104,11 @@ def _impose_order(scope: Scope, panel: Panel) -> None:
         if free:
             restricted = min(free, key=lambda rate: not isinstance(rate, PlainRate))
             restricted.keep_above_chance(next(rate for rate in reading.rates if rate is not restricted))
-        if _best(reading.sensitivity) + _best(reading.specificity) <= 1:
+        if (reading.sensitivity.highest() + reading.specificity.highest() <= 1).any():
             message = f"the priors of `{name}` make it no better than chance: sensitivity + specificity must exceed 1"
             raise DentspecError(message, reading.line.name.span, "if 1 means negative, recode it with `let`")
         where = " at typical covariates" if reading.predictors else ""
         scope.notes.append(f"{name}: sensitivity + specificity > 1 is imposed{where}, as the truth is never observed")
-
-
-def _best(rate: Rate) -> float:
-    highest = (min(prior.support[1], 1.0) for _, _, prior in rate.parameter.elements())
-    return min(highest) if isinstance(rate, PlainRate) else 1.0
 
 
 def _rough_fit(panel: Panel) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from dentspec.arrays import Floats, Ints
 from dentspec.errors import DentspecError
 from dentspec.features.families.binomial import logistic_working
-from dentspec.graph.expr import Expr, Position, call, total
+from dentspec.graph.expr import Expr, Position, call, total, wrap
 from dentspec.model.choices import Guess
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.parameter import Parameter
@@ -50,6 +50,10 @@ class Rate(ABC):
         """What a stated prior is roughly worth: correct readings, and readings."""
         return 0.0, 0.0
 
+    def highest(self) -> Floats:
+        """The most that the prior allows, in each group."""
+        return np.ones(1)
+
     def keep_above_chance(self, other: "Rate") -> None:
         """Restrict this rate to exceed 1 less the other, at typical covariates."""
 
@@ -59,7 +63,15 @@ class Rate(ABC):
             typical = [other._typical(build, position) for position in matched]
             return self._on_own_scale(1 - total(typical) / len(typical))
 
+        def implied_floor(build: Lowering, at: Expr) -> Expr:
+            if other.parameter.labels and other.parameter.labels == self.parameter.labels:
+                return other._on_own_scale(build.array(f"{other.parameter.name}_least", 1 - self.highest()).at(at))
+            return other._on_own_scale(wrap(1 - float(self.highest().min())))
+
         self.parameter.above = floor
+        # A prior that caps this rate puts a floor under the other, and chains must start above that.
+        if (self.highest() < 1).any():
+            other.parameter.above = implied_floor
 
 
 class PlainRate(Rate):
@@ -94,6 +106,9 @@ class PlainRate(Rate):
         right, wrong = beta_like(next(prior for _, _, prior in self.parameter.elements()))
         readings = max(right + wrong - 2, 0.0)
         return right / (right + wrong) * readings, readings
+
+    def highest(self) -> Floats:
+        return np.array([min(prior.support[1], 1.0) for _, _, prior in self.parameter.elements()])
 
     def learn(self, rows: Ints, right: Floats, weight: Floats, overall: float) -> None:
         self.parameter.guess = Guess(overall, 0.3)
