@@ -110,7 +110,7 @@ def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]
     slabs = Slabs(predictor, Indicators(predictor), formula.variable.family.kind == "binary")
     terms = [Selected(formula, summand, products[summand], slabs) for summand in inside]
     # An indicator moves without the intercept, so its covariate must be centred even where glm has the coefficients.
-    predictor.gibbs = False
+    formula.scope.final_checks.append(partial(setattr, predictor, "gibbs", False))
     _widen_intercept(predictor, terms)
     if vague := next(((term, prior) for term in terms if (prior := term.vague_prior())), None):
         term, prior = vague
