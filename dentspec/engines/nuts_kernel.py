@@ -81,7 +81,9 @@ class Kernel:
         def leapfrog(step: Values, _: Values, state: tuple[Values, ...]) -> Any:
             position, momentum, _, gradient = state
             momentum -= 0.5 * step * mixed(block.T, scales * gradient)
-            position += step * scales * mixed(block, momentum)
+            # Shortening the drift makes the step exact for a standard normal, which the metric has made most of the
+            # posterior. The errors of very many unknowns then no longer add up to force a small step.
+            position += step / (1 + jnp.minimum(step**2, 1) / 4) * scales * mixed(block, momentum)
             potential, gradient = evaluate(position)
             momentum -= 0.5 * step * mixed(block.T, scales * gradient)
             return IntegratorState(position, momentum, potential, gradient)

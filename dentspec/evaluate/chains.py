@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from dentspec.arrays import Ints, group
-from dentspec.evaluate.columns import Columns
+from dentspec.evaluate.columns import Columns, barrier
 from dentspec.evaluate.store import gather
 from dentspec.evaluate.tensor import Tensor, Values
 from dentspec.evaluate.transfer import Matrix, lanes, log_steps
@@ -57,8 +57,8 @@ class _Chains:
         links = [
             [_looked_up(entry, self._joint) for entry in row] for row in jnp.exp(between).transpose(1, 2, 0)[1:, 1:]
         ]
-        above, below = (log_steps(each, jax.lax.optimization_barrier(links)) for each in matrices)
-        steps = jax.lax.optimization_barrier(above - below + gather(tops[0] - tops[1], self._class))
+        above, below = (log_steps(each, barrier(links)) for each in matrices)
+        steps = barrier(above - below + gather(tops[0] - tops[1], self._class))
         sums = jnp.zeros(len(self._layout.start)).at[self._chain].add(steps, mode="promise_in_bounds")[:-1]
         # Past the range of a double either sum may vanish, and a sampler must not take that for a high density.
         return jnp.where(jnp.isfinite(sums), sums, jnp.nan)

@@ -4,12 +4,12 @@ Each class fills whole columns of a table, so that the gradient in its coefficie
 scatter would cost several times as much. The barriers keep XLA from redoing arithmetic inside each gather.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.lax import optimization_barrier
 
 from dentspec.arrays import Ints
 from dentspec.evaluate.store import gather
@@ -17,6 +17,8 @@ from dentspec.evaluate.tensor import Values
 
 _HEIGHTS = (1, 2, 4, 8, 16, 32, 64)
 _COLUMN_COST = 6  # in cells
+
+barrier: Callable[[Values], Values] = jax.lax.optimization_barrier
 
 
 class Columns:
@@ -36,24 +38,24 @@ class Columns:
         function.defvjp(partial(self._forward, lowest), partial(self._backward, lowest))
         # One flat gather, because XLA would put the gathered axis first in memory.
         places = np.arange(coefficients.size).reshape(coefficients.shape)[..., self._class]
-        return list(function(gather(coefficients.ravel(), places), gather(optimization_barrier(log_odds), self._block)))
+        return list(function(gather(coefficients.ravel(), places), gather(barrier(log_odds), self._block)))
 
     def _forward(self, lowest: list[int], coefficients: Values, log_odds: Values) -> tuple[list[Values], Values]:
-        coefficients, log_odds = optimization_barrier((coefficients, log_odds))
-        small = optimization_barrier(jnp.exp(-abs(log_odds)))
+        coefficients, log_odds = barrier((coefficients, log_odds))
+        small = barrier(jnp.exp(-abs(log_odds)))
         terms = _terms(lowest, coefficients, log_odds, small)
-        values = optimization_barrier([sum(c * power for c, _, power in each) for each in terms])
+        values = barrier([sum(c * power for c, _, power in each) for each in terms])
         moved = [gather(value.ravel(), self._cell_of_place) for value in values]
-        return optimization_barrier(moved), (coefficients, log_odds, small)
+        return barrier(moved), (coefficients, log_odds, small)
 
     def _backward(self, lowest: list[int], kept: Values, slopes: list[Values]) -> tuple[Values, Values]:
-        moved = (gather(slope.ravel(), self._place_of_cell) for slope in optimization_barrier(slopes))
-        slopes = optimization_barrier([jnp.where(self._filled, slope, 0) for slope in moved])
+        moved = (gather(slope.ravel(), self._place_of_cell) for slope in barrier(slopes))
+        slopes = barrier([jnp.where(self._filled, slope, 0) for slope in moved])
         terms = list(zip(slopes, _terms(lowest, *kept), strict=True))
         products = [slope * power for slope, each in terms for _, _, power in each]
         sums = jax.lax.reduce(products, [0.0] * len(products), lambda x, y: list(map(jnp.add, x, y)), (0,))
         in_log_odds = sum(slope * sum(k * c * power for c, k, power in each) for slope, each in terms)
-        return optimization_barrier((jnp.stack(sums).reshape(kept[0].shape), in_log_odds))
+        return barrier(jnp.stack(sums).reshape(kept[0].shape)), barrier(in_log_odds)
 
 
 def _terms(lowest: list[int], coefficients: Values, log_odds: Values, small: Values) -> list[list[Values]]:
@@ -67,7 +69,7 @@ def _terms(lowest: list[int], coefficients: Values, log_odds: Values, small: Val
 
 
 def _cells(classes: Ints, order: Ints) -> Ints:
-    """(row, column): the block in each cell, or -1. A class fills its rows in `order`, so gathers read memory in turn."""
+    """(row, column): the block in each cell, or -1. Rows fill in `order`, so that gathers read memory in turn."""
     sizes = np.bincount(classes)
     height = min(_HEIGHTS, key=lambda height: (height + _COLUMN_COST) * int((-(-sizes // height)).sum()))
     widths, blocks = -(-sizes // height), order[np.argsort(classes[order], kind="stable")]

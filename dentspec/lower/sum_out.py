@@ -12,6 +12,7 @@ from dentspec.lower import likelihood
 from dentspec.model.clusters import RULED_OUT, Cluster
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.variable import Variable
+from dentspec.plan.fields import refitted
 
 _HEADING = "Unknown {} summed out: the likelihood in each state s, weighted by the state's probability"
 
@@ -29,6 +30,8 @@ class _Message:
 
 def write(build: Lowering, cluster: Cluster) -> None:
     """Units that lack the same unknowns share a block of code, so none pays for states that it does not have."""
+    for variable in cluster.unknowns:
+        build.plan = refitted(build.plan, variable.family)
     top, gaps = cluster.top, cluster.gaps()
     patterns, examples = group(gaps, len(gaps[0]))
     ordinary = {member: np.zeros(len(top), dtype=bool) for member in cluster.members}

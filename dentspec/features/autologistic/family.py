@@ -1,15 +1,20 @@
 """`bernoulli` with `neighbors` in its formula."""
 
+from dataclasses import replace
 from functools import cached_property, partial
+
+import numpy as np
 
 from dentspec.arrays import Ints
 from dentspec.errors import Caution, DentspecError
-from dentspec.features.autologistic import simulation
+from dentspec.features.autologistic import rough, simulation
 from dentspec.features.autologistic.exact import Exact, field_of, require_chains
 from dentspec.features.autologistic.term import Neighbors, is_pseudo, readings
 from dentspec.features.families.binomial import Bernoulli
 from dentspec.graph.expr import Expr, Ref
+from dentspec.model.choices import Plan
 from dentspec.model.lowering import Loop, Lowering
+from dentspec.model.predictor import Predictor
 from dentspec.model.scope import Line, Scope
 
 
@@ -63,6 +68,21 @@ class Autologistic(Bernoulli):
         value, chains, chain = self._exact.log_likelihood(loop, evidence)
         stands_for_chain = loop.own_values("first_in_chain", loop.rows == chains.rows[chain])
         return stands_for_chain * value.at(loop.own_positions("chain", chain), *value.indices[1:])
+
+    def given_strengths(self, plan: Plan) -> Predictor | None:
+        """The other terms, for a rough fit by the exact likelihood with the strengths at their guesses."""
+        if self._exact is None or any(term.amount.centre is None for term in self.neighbors):
+            return None
+        field = self._exact.field
+        strengths = [np.asarray(plan.guesses[term.coefficient].centre) for term in self.neighbors]
+        offset = field.centring(strengths, [np.full(field.size, term.amount.centre) for term in self.neighbors])
+        offset -= sum(each @ term.means for each, term in zip(strengths, self.neighbors, strict=True))
+        return replace(
+            self.predictor,
+            rows=self.variable.level.first,
+            terms=[term for term in self.predictor.terms if term not in self.neighbors],
+            working=partial(rough.working, field, strengths, offset, self.variable.guess),
+        )
 
     def simulate(self, build: Lowering) -> Ref:
         """Add a statement from which `evaluate.forward.draw` draws all the sites, under either likelihood."""

@@ -58,6 +58,13 @@ class Field:
             rank=self.rank[sites],
         )
 
+    def centring(self, strengths: Sequence[Floats], centres: Sequence[Floats]) -> Floats:
+        """What it adds to each site's log odds, given each graph's strengths and what it subtracts from each site."""
+        shift = np.zeros(self.size)
+        for edges, at, values, centre in zip(self.edges, self.strength, strengths, centres, strict=True):
+            shift -= np.bincount(edges.ravel(), (values[at, None] * centre[edges[:, ::-1]]).ravel(), self.size)
+        return shift
+
     @cached_property
     def chains(self) -> Chains:
         """Raises NotAChainError."""

@@ -19,9 +19,14 @@ class Passes:
     log_odds: Floats  # of each site, when its neighbors are all negative
     strengths: Sequence[Floats]  # of each graph
 
+    def marginals(self) -> Floats:
+        """The probability that each site is positive."""
+        weights = self._weights + (self._before[:, None] + self._after)[:, :, None]
+        weights = np.exp(weights - weights.max(axis=(0, 1, 2))).reshape(len(self._on), -1)
+        return self._of_sites(weights.T @ self._on / weights.sum(axis=0)[:, None])
+
     def draw(self, rng: np.random.Generator) -> Floats:
         """The state of each site: block by block, given the block before."""
-        layout = self.blocks.layout
         weights, (ends, _, inner, count) = self._weights + self._after[:, None], self._weights.shape
         chosen = np.zeros(count, dtype=np.int64)
         for here in self._places():
@@ -29,9 +34,16 @@ class Passes:
             joint = self._joints[chosen[here - 1] // inner % ends, :, here].T
             each = (weights[..., here] + joint[:, None, None]).reshape(-1, len(here))
             chosen[here] = (each + rng.gumbel(size=each.shape)).argmax(axis=0)
-        states, filled = np.empty(len(self.log_odds)), layout.site >= 0
-        states[layout.site[filled]] = layout.on.reshape(-1, layout.site.shape[1])[chosen][filled]
-        return states
+        return self._of_sites(self._on[chosen])
+
+    @property
+    def _on(self) -> Floats:
+        return self.blocks.layout.on.reshape(-1, self.blocks.layout.site.shape[1])
+
+    def _of_sites(self, of_slots: Floats) -> Floats:
+        values = np.empty(len(self.log_odds) + 1)  # the last takes the empty slots
+        values[self.blocks.layout.site] = of_slots
+        return values[:-1]
 
     def _places(self) -> Iterator[Ints]:
         """The first blocks of the chains, then the second blocks of those that have one, and so on."""
@@ -56,6 +68,15 @@ class Passes:
     def _joints(self) -> Floats:
         """(right of the block before, left, block)"""
         return np.moveaxis(self.blocks.between.log_weights(self.strengths), 0, -1)[..., self.blocks.layout.joint]
+
+    @cached_property
+    def _before(self) -> Floats:
+        """(left, block): the sum over all earlier blocks of the chain."""
+        before = np.zeros(self._matrices.shape[1:])
+        for here in list(self._places())[1:]:
+            behind = _log_sum(self._matrices[..., here - 1] + before[:, None, here - 1], 0)
+            before[:, here] = _log_sum(self._joints[..., here] + behind[:, None], 0)
+        return before
 
     @cached_property
     def _after(self) -> Floats:

@@ -36,13 +36,12 @@ def declare(build: Lowering, variable: Variable, predictor: Predictor, terms: li
 def _draw(
     field: Field, centres: Sequence[float | None], rng: np.random.Generator, alone: Floats, *strengths: Floats
 ) -> Floats:
-    log_odds, by_edge = alone.copy(), [each[at] for each, at in zip(strengths, field.strength, strict=True)]
-    for edges, strength, centre in zip(field.edges, by_edge, centres, strict=True):
-        expected = ARRAY_FUNCTIONS["ilogit"](alone[edges[:, ::-1]]) if centre is None else np.full(edges.shape, centre)
-        log_odds -= np.bincount(edges.ravel(), (strength[:, None] * expected).ravel(), field.size)
+    own = ARRAY_FUNCTIONS["ilogit"](alone)
+    log_odds = alone + field.centring(strengths, [own if c is None else np.full(field.size, c) for c in centres])
     try:
         return Passes(field.blocks, log_odds, strengths).draw(rng)
     except NotAChainError:
+        by_edge = [each[at] for each, at in zip(strengths, field.strength, strict=True)]
         return _gibbs(log_odds, np.concatenate(field.edges), np.concatenate(by_edge), rng)
 
 
