@@ -33,7 +33,7 @@ class Unknown:
 
     node: Stochastic
     scale: Scale
-    size: float  # roughly its posterior sd, or more
+    size: float  # a step that is safe to take from its start
 
     @property
     def count(self) -> int:

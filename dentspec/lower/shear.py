@@ -61,7 +61,8 @@ class Shear:
         # A limit set by other unknowns must have a value on the unbounded scale.
         can_move = scale.is_identity or not (node.below or (node.above and scale != Scale(0, 1)))
         shift, at_mode, sd = self._predicted(np.eye(len(self._normal.mode))[place], place if can_move else 0)
-        centre, spread = Const(float(self._normal.mode[place]) - at_mode), Const(_DISPERSION * sd)
+        # Where the data set a limit on one side only, several sds from the mode may be far outside the posterior.
+        centre, spread = Const(float(self._normal.mode[place]) - at_mode), Const(min(_DISPERSION * sd, unknown.size))
         if shift == ZERO:
             self._build.hints[node.target] = Start(scale.natural(centre), spread)
             yield node

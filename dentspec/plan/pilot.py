@@ -10,7 +10,8 @@ from dentspec.model.choices import Guess
 from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
 
-_FIXED_ROUNDS, _ROUNDS = 6, 16
+_FIXED_ROUNDS, _FEWEST_ROUNDS, _MOST_ROUNDS = 6, 16, 100
+_SETTLED = 0.1  # the squared movement of the coefficients in one round, in standard errors
 # Chains start up to this many standard errors from the rough estimate, so that they are overdispersed.
 _DISPERSION = 3.0
 
@@ -57,15 +58,18 @@ def rough_fit(predictor: Predictor) -> list[Estimate]:
     total += sum(e.contribution(e.effects) for e in fixed)
     working = predictor.working()
     nested = [(group, outer) for group in reversed(groups) for outer in _inside(group, estimates)]
-    for round_ in range(_ROUNDS if groups else 2 * _FIXED_ROUNDS):
-        score, information = working(total)
+    for round_ in range(_MOST_ROUNDS):
+        (score, information), movement = working(total), 0.0
         for estimate in fixed + (groups if round_ >= _FIXED_ROUNDS else []):
             change = _step(estimate, score, information, predictor.scale.spread)
             total, score = total + change, score - information * change
+            movement += 0.0 if estimate.sd else float(information @ change**2)
         if round_ >= _FIXED_ROUNDS:
             for group, outer in nested:
                 _trade(group, outer)
             _update_sds(groups, information, predictor.scale.spread)
+        if round_ + 1 >= _FEWEST_ROUNDS and movement < _SETTLED:
+            break
     return estimates
 
 
