@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from dentspec.arrays import Floats
+from dentspec.arrays import Bools, Floats
 from dentspec.errors import DentspecError
 from dentspec.features.families import recording
 from dentspec.graph.expr import Expr
@@ -45,26 +45,33 @@ class Continuous(Family):
     def recorded(self) -> list[Floats]:
         return [np.where(self.recording.informative, end, np.nan) for end in (self.recording.low, self.recording.high)]
 
+    def sampled(self, build: Lowering) -> Bools:
+        """The units whose value is sampled between its limits, if it has any, and not integrated out."""
+        return np.full(self.variable.level.size, not build.plan.integrates)
+
     def cases(self, build: Lowering) -> list[Case]:
         name, first, cases = self.variable.name, self.variable.level.first, super().cases(build)
+        sampled, logged = self.sampled(build), self.held_as_log(build)
+        start = self.variable.of_rows(np.log(self.middle) if logged else self.middle)
         for kind, units in self.recording.kinds().items():
-            about, limits = (
-                f"{name}: {self.describe()}; known only to be {_KNOWN_TO_BE[kind]}",
-                partial(self._limits, kind),
-            )
-            if build.plan.integrates:
-                comment = f"{about}.\nThe value is integrated out: each row contributes that probability."
-                cases.append(Case(kind, first[units], comment, partial(self._log_value, kind)))
-            else:
-                cases.append(Case(kind, first[units], about, None, limits, self.variable.of_rows(self.middle)))
+            about = f"{name}: {self.describe()}; known only to be {_KNOWN_TO_BE[kind]}"
+            comment = f"{about}.\nThe value is integrated out: each row contributes that probability."
+            cases.append(Case(kind, first[units & ~sampled], comment, partial(self._log_value, kind)))
+            comment = f"{about}.\nIts logarithm is sampled there, which keeps updates conjugate." if logged else about
+            limits, label = partial(self._limits, kind, logged), f"{kind}_sampled" if build.plan.integrates else kind
+            cases.append(Case(label, first[units & sampled], comment, None, limits, start))
         return cases
 
-    def _limits(self, kind: str, loop: Loop) -> tuple[Expr | None, Expr | None]:
-        (low, high), of_rows = self.recording.names, self.variable.of_rows
+    def _limits(self, kind: str, logged: bool, loop: Loop) -> tuple[Expr | None, Expr | None]:
+        def limit(name: str, ends: Floats) -> Expr:
+            values = self.variable.of_rows(ends)[loop.rows]
+            return loop.own_values(f"log_{name}", np.log(values)) if logged else loop.own_values(name, values)
+
+        low, high = self.recording.names
         return (
-            None if kind == "left" else loop.values(low, of_rows(self.recording.low)),
-            None if kind == "right" else loop.values(high, of_rows(self.recording.high)),
+            None if kind == "left" else limit(low, self.recording.low),
+            None if kind == "right" else limit(high, self.recording.high),
         )
 
     def _log_value(self, kind: str, loop: Loop) -> Expr:
-        return self.log_between(loop, *self._limits(kind, loop))
+        return self.log_between(loop, *self._limits(kind, False, loop))

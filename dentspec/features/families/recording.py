@@ -11,6 +11,17 @@ from dentspec.model.scope import Line, Scope
 from dentspec.options import items
 
 OPTIONS = ("between", "event", "floor", "round", "top")
+_SLACK = 1e-6  # of a step, for decimals that binary cannot hold
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """Values recorded in steps. Step n holds the true values from (n - `below`) * `size` to the next step's."""
+
+    size: float
+    below: float
+    numbers: Floats  # each unit's step
+    top: float  # the last step, which is open; infinite if there is none
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +31,7 @@ class Recording:
     low: Floats
     high: Floats
     names: tuple[str, str]  # for the two limits in generated code
+    steps: Steps | None = None
 
     @property
     def exact(self) -> Bools:
@@ -52,22 +64,27 @@ def read(scope: Scope, line: Line, family: str, positive: bool) -> Recording:
         raise DentspecError(
             "`top` is the last step of `floor` or `round`, so it needs one of them", options["top"].span
         )
+    steps = None
     if "between" in options:
         low, high, names = _between(scope, line, family)
     else:
         if line.statement.latent and (given := [word for word in OPTIONS if word in options]):
             raise DentspecError(f"`{given[0]}` describes a column, and `{name}` is latent", options[given[0]].span)
         values = outcome(scope, line, family)
-        (low, high), names = _steps(scope, line, values), (f"{name}_lower", f"{name}_upper")
+        low, high, names = values, values, (f"{name}_lower", f"{name}_upper")
+        if steps := _steps(scope, line, values):
+            low = values - steps.below * steps.size
+            high = np.where(steps.numbers == steps.top, np.inf, low + steps.size)
         if "event" in options:
-            high = np.where(_events(scope, line, values), high, np.inf)
+            high, steps = np.where(_events(scope, line, values), high, np.inf), None
         if positive:
             require(scope, line, values, values >= 0, f"a `{family}` value cannot be negative")
     if positive:
         hint = "if it only means below the first step or visit, say so with `floor`, `round` or `between`"
         require(scope, line, high, high > 0, f"a `{family}` value must be above 0", hint)
         low = np.where(low <= 0, -np.inf, low)
-    recording = Recording(np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high), names)
+    low, high = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+    recording = Recording(low, high, names, steps)
     if any(word in options for word in OPTIONS):
         kinds = {f"{kind}-censored": units for kind, units in recording.kinds().items()}
         counts = {"exact": recording.exact} | kinds | {"with no limit, adding nothing": ~recording.informative}
@@ -93,19 +110,21 @@ def _between(scope: Scope, line: Line, family: str) -> tuple[Floats, Floats, tup
     return low, high, (str(ends[0]), str(ends[1]))
 
 
-def _steps(scope: Scope, line: Line, values: Floats) -> tuple[Floats, Floats]:
+def _steps(scope: Scope, line: Line, values: Floats) -> Steps | None:
     word = "floor" if "floor" in line.options else "round"
     if (step := line.options.number(word)) is None:
-        return values, values
+        return None
     if step <= 0:
         raise DentspecError(f"`{word}` is the size of a step, so it must be above 0", line.options[word].span)
-    on_step = np.isclose(values / step, np.round(values / step), rtol=0, atol=1e-6)
+    numbers = np.round(values / step)
+    on_step = np.isclose(values / step, numbers, rtol=0, atol=_SLACK)
     require(scope, line, values, on_step, f"with `{word} = {step:g}`, `{line.name}` must be a multiple of {step:g}")
-    low = values if word == "floor" else values - step / 2
-    if (top := line.options.number("top")) is None:
-        return low, low + step
-    require(scope, line, values, values <= top, f"`{line.name}` cannot exceed `top`, which is {top:g}")
-    return low, np.where(values == top, np.inf, low + step)
+    last = np.inf
+    if (top := line.options.number("top")) is not None:
+        if abs(top / step - (last := float(np.round(top / step)))) > _SLACK:
+            raise DentspecError(f"`top` is a step, so it must be a multiple of {step:g}", line.options["top"].span)
+        require(scope, line, values, numbers <= last, f"`{line.name}` cannot exceed `top`, which is {top:g}")
+    return Steps(step, 0.0 if word == "floor" else 0.5, numbers, last)
 
 
 def _events(scope: Scope, line: Line, values: Floats) -> Bools:

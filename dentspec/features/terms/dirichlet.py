@@ -4,13 +4,14 @@ import numpy as np
 
 from dentspec import expr as syntax
 from dentspec import limits
-from dentspec.arrays import Array, group
+from dentspec.arrays import Array, Bools, Floats, group
 from dentspec.data.columns import Factor, Level
 from dentspec.errors import Caution, DentspecError, suggest
+from dentspec.features.hidden import keep_hidden
+from dentspec.features.terms.sticks import Sticks
 from dentspec.graph.bounds import ANY, Bounds
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ZERO, Along, Const, Expr, Law, Plate, Position, Reduce, Ref, exp, law
-from dentspec.graph.starts import Start
+from dentspec.graph.expr import ZERO, Along, Expr, Law, Plate, Position, Reduce, Ref, call
 from dentspec.model.arithmetic import arguments
 from dentspec.model.choices import Guess
 from dentspec.model.formula import Formula
@@ -24,10 +25,9 @@ from dentspec.options import Options
 
 _MASS_ON_LAST = 0.01
 _WORRYING_MASS = 0.05
-_HEADING = (
-    "The Dirichlet process {}. Atom k takes the share 1 - exp(-break[k]) of the stick that is left, "
-    "which is beta(1, concentration); the last atom takes the rest."
-)
+_INDICATORS = "Each unit's {}, picked out by indicators: JAGS searches the whole model to compile each unknown index"
+# That search grows as the square of the units, and the indicators' cost in each sweep as the square of the atoms.
+_UNITS_PER_SQUARED_ATOM = 20
 
 
 class Dirichlet(Term):
@@ -51,20 +51,23 @@ class Dirichlet(Term):
         self.concentration = parameter("concentration", POSITIVE, prior, Guess(1.0, 0.3))
         if not self.concentration.fixed:
             scope.summarise(self.concentration)
-        self.size = self._truncation(formula, options)
+        weights, rows = self._prior_weights(formula, options), np.bincount(self.by.codes)[: self.processes] * 1.0
+        self.size, zero = len(weights), options.text("zero")
+        self._sticks = Sticks(self._stem, self.name, self.atoms, self.concentration, weights, rows, zero)
         self.membership = self._membership(formula, scope.data.level(unit))
         self.parents = (self.membership,)
         for process in range(self.processes):
 
             def mean(build: Lowering, process: int = process) -> Expr:
-                return self._nodes(build)[2].at(Position(process))
+                return self._sticks.nodes(build).mean.at(Position(process))
 
             label, member = self.by.labels[process] if self.by_name else None, f"{predictor.prefix}mean({self.name})"
             scope.quantities.append(
                 Quantity(self.owner, member, label, mean, (f"{predictor.prefix}mean",), self.by_name)
             )
 
-    def _truncation(self, formula: Formula, options: Options) -> int:
+    def _prior_weights(self, formula: Formula, options: Options) -> Floats:
+        """The weight that each atom expects, for as many atoms as the process is truncated to."""
         prior = self.concentration.priors[0]
         assert prior is not None
         draws = formula.scope.priors.typical_values(prior)
@@ -80,14 +83,14 @@ class Dirichlet(Term):
             hint = f"leave `atoms` out to get {enough}" if enough else "lower `concentration`"
             formula.scope.cautions.append(Caution(message, options["atoms"].span, hint))
         formula.scope.notes.append(f"{self.owner}: the Dirichlet process `{self.name}` has {size} atoms")
-        return size
+        return -np.diff(last[: size - 1], prepend=1, append=0)
 
     def _membership(self, formula: Formula, unit: Level) -> Variable:
         codes, first = group((unit.codes, self.by.codes), formula.scope.data.size)
         keys = {name: Factor(key.codes[unit.codes[first]], key.labels) for name, key in unit.keys.items()}
         keys |= {self.by_name: Factor(self.by.codes[first], self.by.labels)} if self.by_name else {}
         level = Level(f"{unit.name}:{self.by_name}", codes, first, keys) if self.by_name else unit
-        values = np.where(self.by.codes[level.first] < self.processes, np.nan, 0.0)
+        values = np.where(self.active[level.first], np.nan, 0.0)
         labels = tuple(str(atom + 1) for atom in range(self.size))
         variable = Variable(f"{self._stem}atom_of({self.name})", self.span, level, values, labels=labels, internal=True)
         variable.guess, variable.dependants = np.nan_to_num(values), [formula.variable]
@@ -98,49 +101,45 @@ class Dirichlet(Term):
     def inputs(self) -> list[Array]:
         return [self.membership.level.codes]
 
+    @property
+    def active(self) -> Bools:
+        """The rows that have an effect."""
+        return self.by.codes < self.processes
+
+    def declare(self, build: Lowering) -> None:
+        if build.plan.data == "used":
+            keep_hidden(build, self.atoms.name, self._sticks.nodes(build).atom.at(Plate("j", self.processes)))
+
     def lower(self, loop: Loop) -> Expr:
-        if (self.by.codes[loop.rows] == self.processes).all():
+        if not self.active[loop.rows].any():
             return ZERO
-        return self._nodes(loop.build)[0].at(loop.positions(self.by_name, self.by.codes), self.membership.stored(loop))
+        build, level = loop.build, self.membership.level
+        many = level.size > _UNITS_PER_SQUARED_ATOM * self.size**2
+        if many and build.plan.hoists and self.membership not in build.plan.summed:
+            effects = build.once((self, "effects"), lambda: self._by_indicators(build))
+            return effects.at(loop.positions(level.name, level.codes))
+        return self._atom(loop, self.membership.stored(loop))
+
+    def _atom(self, loop: Loop, position: Expr) -> Ref:
+        return self._sticks.nodes(loop.build).atom.at(loop.positions(self.by_name, self.by.codes), position)
+
+    def _by_indicators(self, build: Lowering) -> Ref:
+        units, k = build.units(self.membership.level), Plate("k", self.size)
+        with build.section(Part.UNITS, _INDICATORS.format(self.name)):
+            taken = call("equals", self.membership.stored(units), k)
+            takes = build.set(units.target(f"{self._stem}takes_{self.name}", k), taken)
+            return build.set(units.target(self._stem + self.name), Reduce("sum", self._atom(units, k) * takes, k))
 
     def weights(self, loop: Loop) -> Along:
         k = Plate("k", self.size)
-        return Along(self._nodes(loop.build)[1].at(loop.positions(self.by_name, self.by.codes), k), k)
-
-    def _nodes(self, build: Lowering) -> tuple[Ref, Ref, Ref]:
-        """The atoms, their weights, and their weighted mean, for each process."""
-        return build.once(self, lambda: self._write(build))
-
-    def _write(self, build: Lowering) -> tuple[Ref, Ref, Ref]:
-        words = ("atom", "weight", "mean", "break", "used")
-        atom, weight, mean, gap, used = (Ref(build.name(f"{self._stem}{word}_{self.name}")) for word in words)
-        j, k, breaks, last = (
-            Plate("j", self.processes),
-            Plate("k", self.size),
-            Plate("k", self.size - 1),
-            Position(self.size - 1),
-        )
-        each = Plate("l", self.size - 1)
-        concentration = self.concentration.value(build)
-        with build.section(Part.UNITS, _HEADING.format(self.name)):
-            self.atoms.replicate(build, atom.at(j, k))
-            build.draw(gap.at(j, breaks), law("exponential", concentration), Start(Const(2 / self.size), Const(0.5)))
-            before = build.array("before", np.tri(self.size, self.size - 1, -1))
-            build.set(used.at(j, k), Reduce("sum", before.at(k, each) * gap.at(j, each), each))
-            build.set(weight.at(j, breaks), exp(-used.at(j, breaks)) * (1 - exp(-gap.at(j, breaks))))
-            build.set(weight.at(j, last), exp(-used.at(j, last)))
-            if self.processes < len(self.by.labels):
-                zero = Position(self.processes)
-                build.set(atom.at(zero, k), ZERO, f"{self.by.labels[-1]} has no effect")
-                build.set(weight.at(zero, k), build.array("first_atom", np.eye(self.size)[0]).at(k))
-            build.set(mean.at(j), Reduce("sum", weight.at(j, k) * atom.at(j, k), k))
-        return atom, weight, mean
+        return Along(self._sticks.nodes(loop.build).weight.at(loop.positions(self.by_name, self.by.codes), k), k)
 
 
 class Membership(Family):
     """Which atom a unit takes. Units of the `zero` level are known to take the first."""
 
     name, kind = "categorical", "category"
+    gibbs_samples = True  # a sum would repeat the likelihood for every atom in each update of anything else
 
     def __init__(self, process: Dirichlet, variable: Variable) -> None:
         self._process, self.variable, self.predictors = process, variable, []
