@@ -18,6 +18,7 @@ MAX_CELLS = 2_000  # coefficients of one factor or interaction
 MAX_TERMS = 250  # terms of one formula, once `*` is expanded
 MAX_CORRELATED = 20  # group effects that share one correlation matrix
 MAX_STATES = 1_024  # joint states of the discrete unknowns that are summed out together
+MAX_CATEGORIES = 50  # of a categorical outcome
 MAX_EDGES = 20_000_000  # of a neighbor graph
 MAX_ATOMS = 200  # of a Dirichlet process
 MAX_SHEET_CELLS = 50_000_000  # from the first to the last used cell of a worksheet

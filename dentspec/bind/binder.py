@@ -11,8 +11,7 @@ from dentspec.errors import DentspecError, Span, suggest
 from dentspec.features.autologistic import graphs
 from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE, family_of
 from dentspec.features.terms import groups
-from dentspec.features.terms.coding import coded
-from dentspec.features.terms.fixed import Fixed
+from dentspec.features.terms.coding import bind_fixed
 from dentspec.model.arithmetic import arguments
 from dentspec.model.formula import Formula, Summand, summands
 from dentspec.model.model import BoundModel
@@ -53,6 +52,8 @@ def bind(spec: Spec, data: Dataset) -> BoundModel:
 
     binder.parameters.sort(key=lambda parameter: place(parameter.owner))
     binder.quantities.sort(key=lambda quantity: place(quantity.owner))
+    if not binder.quantities:
+        raise DentspecError("this model has no parameter to estimate", written[0].family.span)
     reports.bind(binder)
     return BoundModel(
         spec,
@@ -82,6 +83,7 @@ class Binder(Scope):
 
     def variable(self, name: syntax.Name) -> Variable | None:
         relation = self.relation(name.name)
+        self._require_one_spelling(name)
         if relation is None or name.name in self.variables:
             return self.variables.get(name.name)
         if name.name in self._binding:
@@ -91,6 +93,14 @@ class Binder(Scope):
         variable = self._bind(next(own for own in relation.names if own.name == name.name), relation)
         self.variables[self._binding.pop()] = variable
         return variable
+
+    def _require_one_spelling(self, name: syntax.Name) -> None:
+        """A header matches in any case, so two spellings of one column would pass for two variables."""
+        for other in self.relations:
+            if other != name.name and other.casefold() == name.name.casefold():
+                both = {other, name.name}
+                if all(map(self.data.has, both)) and not both <= set(self.data.names()):
+                    raise DentspecError(f"`{name}` and `{other}` are one column", name.span, "use one spelling")
 
     def _bind(self, name: syntax.Name, relation: Relation) -> Variable:
         call = relation.family
@@ -124,17 +134,15 @@ class Binder(Scope):
             Formula(self, line, table or self.data, predictor, variable, formula, {*TERMS, *UNAVAILABLE}),
             summands(formula),
         )
-        products = coded(context, [summand for summand in written if not context.is_special(summand)])
-        fixed = [Fixed(self, predictor, s.name, s.source.span, product) for s, product in products.items()]
-        predictor.intercept = next((t for t in fixed if not t.covariates.amounts and all(t.covariates.free)), None)
-        for term in fixed:
-            if term is predictor.intercept:
-                term.bind_intercept([other for other in fixed if other is not term])
-            else:
-                term.bind_slope()
-        predictor.terms += fixed
-        for summand in filter(context.is_special, written):
-            predictor.terms += _bind_special(context, summand)
+        special = {
+            summand: str(summand.parts[0]).startswith("offset(") for summand in written if context.is_special(summand)
+        }
+        # Offsets come first, because every default prior allows for them.
+        offsets = [term for summand in special if special[summand] for term in _bind_special(context, summand)]
+        predictor.terms += [*bind_fixed(context, [summand for summand in written if summand not in special]), *offsets]
+        predictor.terms += [
+            term for summand in special if not special[summand] for term in _bind_special(context, summand)
+        ]
         if varying := [term for term in predictor.terms if not line.constant(term.inputs())]:
             message = f"`{line.name}` has `per = {line.level.name}`, but `{varying[0].name}` varies within one"
             raise DentspecError(message, varying[0].span, "use terms that are constant there")

@@ -30,11 +30,9 @@ def lint(scope: Scope) -> list[Caution]:
 
 
 def _columns(predictor: Predictor, term: Fixed) -> Iterator[tuple[str, Floats]]:
-    design = term.design()
-    values, codes = design.values[predictor.rows], design.codes[predictor.rows]
-    for position, name, prior in term.coefficient.elements():
+    for (_, name, prior), column in zip(term.coefficient.elements(), term.columns(), strict=True):
         if not prior.fixed:
-            yield name, values * (codes == position)
+            yield name, column[predictor.rows]
 
 
 def _aliased(predictor: Predictor, terms: list[Fixed]) -> Iterator[Caution]:

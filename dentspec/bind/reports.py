@@ -1,21 +1,20 @@
 """`report`: arithmetic on parameters, on whole classes of them, and on earlier reports."""
 
 from functools import partial
+from math import isfinite
 
 from dentspec import expr as syntax
 from dentspec.errors import DentspecError, suggest
 from dentspec.graph.bounds import bounds, may_be_undefined
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import Expr, Position, Ref
+from dentspec.graph.expr import Const, Expr, Position, Ref
 from dentspec.graph.rewrite import rewrite
-from dentspec.model.arithmetic import translate
+from dentspec.model.arithmetic import TESTS, translate
 from dentspec.model.lowering import Lowering
-from dentspec.model.prior_book import canonical
+from dentspec.model.prior_book import spellings
 from dentspec.model.quantity import Quantity
 from dentspec.model.scope import Scope
 from dentspec.syntax.spec import Report
-
-_TESTS = ("==", "!=", "<", "<=", ">", ">=", "in", "and", "or", "not")
 
 
 def bind(scope: Scope) -> None:
@@ -55,17 +54,19 @@ def _bind(scope: Scope, report: Report) -> list[Quantity]:
         hint = suggest(str(source), [quantity.name for quantity in scope.quantities], "the parameters are")
         return DentspecError(f"no parameter is called `{source}`", source.span, hint)
 
-    formula = translate(report.value, leaf, unknown)
+    formula = translate(report.value, leaf, unknown, lambda ref: next(iter(found[ref.name].values())).support)
+    if any(isinstance(part, Const) and not isfinite(part.value) for part in formula.walk()):
+        raise DentspecError(f"`{name}` is not a finite number", report.value.span)
     classes = {tuple(members) for members in found.values() if None not in members}
     if len(classes) > 1:
         raise DentspecError("the classes in one report must have the same members", report.value.span)
-    is_test = isinstance(report.value, syntax.Binary | syntax.Unary) and report.value.operator in _TESTS
+    is_test = isinstance(report.value, syntax.Binary | syntax.Unary) and report.value.operator in TESTS
     quantities = []
     for label in next(iter(classes), (None,)):
         chosen = {text: members.get(None) or members[label] for text, members in found.items()}
         supports = {Ref(text): quantity.support for text, quantity in chosen.items()}
         if may_be_undefined(formula, supports.__getitem__):
-            message = f"`{name}` takes a log, root or power of something that can be negative in a draw"
+            message = f"`{name}` takes a log, logit, root or power of something that can be negative or out of range"
             raise DentspecError(message, report.value.span, "put that part inside `abs(...)`")
         value = partial(_lower, name if label is None else f"{name}.{label}", formula, chosen)
         support = bounds(formula, supports.__getitem__)
@@ -75,8 +76,11 @@ def _bind(scope: Scope, report: Report) -> list[Quantity]:
 
 def _lookup(scope: Scope, source: syntax.Expr) -> dict[str | None, Quantity]:
     """One quantity under None, or the members of a class under their labels."""
-    text = canonical(source)
-    if exact := [quantity for quantity in scope.quantities if quantity.name == text]:
+    text, forgiven = spellings(source)
+    if exact := [quantity for quantity in scope.quantities if quantity.name in (text, forgiven)]:
+        if not _is_name(source) and source.children() and _lookup(scope, source.children()[0]):
+            hint = f"for the coefficient write {exact[0].owner}.`{exact[0].member}`; or rename its term with `as`"
+            raise DentspecError(f"`{source}` is both a coefficient and a calculation", source.span, hint)
         return {None: exact[0]}
     if isinstance(source, syntax.Labelled) and str(source.base) in scope.effects:
         level, effect = scope.effects[str(source.base)]

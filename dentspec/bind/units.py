@@ -9,6 +9,7 @@ from dentspec.data.dataset import Dataset
 from dentspec.errors import DentspecError
 from dentspec.features.terms.groups import groupings
 from dentspec.model.scope import Scope
+from dentspec.model.variable import Variable
 from dentspec.syntax.spec import Neighbors, Relation, Spec
 
 
@@ -36,6 +37,9 @@ def check(scope: Scope) -> None:
             if not variable.dependants:
                 state = "is latent" if variable.latent else "has no recorded value"
                 raise DentspecError(f"`{variable.name}` {state}, and nothing observed depends on it", variable.span)
+        elif variable.known.sum() > 1 and not np.ptp(variable.values[variable.known]) and not _has_limits(variable):
+            if variable.family.kind == "continuous":
+                raise DentspecError(f"`{variable.name}` never varies, so it has no spread to estimate", variable.span)
         elif relation and not any(option.name == "per" for option in relation.family.options):
             for level in reversed(scope.levels()):
                 recorded = variable.family.recorded()
@@ -43,3 +47,7 @@ def check(scope: Scope) -> None:
                     message = f"`{variable.name}` is constant within each {level.name}, so it would count once a row"
                     hint = f"add `per = {level.name}`, or `per = row` if the rows really are separate"
                     raise DentspecError(message, relation.family.span, hint)
+
+
+def _has_limits(variable: Variable) -> bool:
+    return any((~np.isnan(values) & ~variable.known).any() for values in variable.family.recorded())

@@ -27,9 +27,11 @@ def bounds(expression: Expr, of_ref: Callable[[Ref], Bounds]) -> Bounds:
 
 
 def may_be_undefined(expression: Expr, of_ref: Callable[[Ref], Bounds]) -> bool:
-    """Whether it takes the log, the root or a fractional power of something that can be negative."""
+    """Whether it takes a log, logit, root or fractional power of something that can be out of range."""
     for part in expression.walk():
-        if isinstance(part, Call) and part.function in ("log", "sqrt", "pow"):
+        if isinstance(part, Call) and part.function == "logit" and bounds(part.arguments[0], of_ref)[1] > 1:
+            return True
+        if isinstance(part, Call) and part.function in ("log", "logit", "sqrt", "pow"):
             power = part.arguments[-1]
             whole = part.function == "pow" and isinstance(power, Const) and power.value.is_integer()
             if not whole and bounds(part.arguments[0], of_ref)[0] < 0:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isclose
 from typing import Any, Literal
 
 from dentspec.graph.expr import Call, Const, Expr, Operand
@@ -28,10 +27,8 @@ def _same(*arguments: Expr) -> tuple[Operand, ...]:
 
 
 def _precision(sd: Expr) -> Expr:
-    """A number if that is short, as 1.0E-4 is; otherwise the power, so that the reader sees the sd."""
-    folded = sd**-2
-    is_long = isinstance(folded, Const) and not isclose(float(f"{folded.value:.3g}"), folded.value, rel_tol=1e-14)
-    return Call("pow", (sd, Const(-2.0))) if is_long else folded
+    """A constant stays under its power, so that the reader sees the sd that the spec gave."""
+    return Call("pow", (sd, Const(-2.0))) if isinstance(sd, Const) and sd.value != 1 else sd**-2
 
 
 def _with_precision(mean: Expr, sd: Expr) -> tuple[Operand, ...]:

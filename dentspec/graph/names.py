@@ -8,10 +8,12 @@ from itertools import chain, count
 from dentspec.graph.reserved import RESERVED
 
 _LONGEST = 48
+_WORDS = {">=": "from", "<=": "to", "==": "is", "!=": "not", ">": "over", "<": "under", "^2": "squared"}
 _LOOP_INDEX = re.compile(r"[ijklmst]\d*")
 
 
 def identifier(text: str) -> str:
+    text = re.sub("|".join(map(re.escape, _WORDS)), lambda found: f"_{_WORDS[found[0]]}_", text)
     unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     parts = (re.sub(r"[^A-Za-z0-9]+", "_", part).strip("_") for part in unaccented.split("."))
     name = ".".join(part for part in parts if part)[:_LONGEST].rstrip("._")
@@ -23,7 +25,10 @@ def identifier(text: str) -> str:
 def allocate(wishes: Iterable[tuple[str, str]]) -> list[str]:
     """A distinct identifier for each (wish, qualifier). The qualifier is added to wishes that clash."""
     wished = [
-        (identifier(wish), identifier(wish if wish.endswith(qualifier) else f"{wish}_{qualifier}"))
+        (
+            identifier(wish),
+            identifier(wish if wish.endswith(qualifier) or wish.startswith(f"{qualifier}.") else f"{wish}_{qualifier}"),
+        )
         for wish, qualifier in wishes
     ]
     variants: dict[str, set[str]] = {}

@@ -5,10 +5,13 @@ from math import pi
 
 from dentspec import expr as syntax
 from dentspec.errors import DentspecError, suggest
-from dentspec.graph.expr import Const, Expr, call, total
+from dentspec.graph.bounds import Bounds, bounds
+from dentspec.graph.expr import Const, Expr, Ref, call, total
 from dentspec.options import items
 
 type Leaf = Callable[[syntax.Expr], Expr | None]
+
+TESTS = ("==", "!=", "<", "<=", ">", ">=", "in", "and", "or", "not")
 
 _FUNCTIONS = {"log": "log", "exp": "exp", "sqrt": "sqrt", "abs": "abs", "inv_logit": "ilogit", "logit": "logit"}
 _OPERATORS: dict[str, Callable[[Expr, Expr], Expr]] = {
@@ -28,11 +31,19 @@ _OPERATORS: dict[str, Callable[[Expr, Expr], Expr]] = {
 }
 
 
-def translate(source: syntax.Expr, leaf: Leaf, unknown: Callable[[syntax.Expr], DentspecError]) -> Expr:
+def translate(
+    source: syntax.Expr, leaf: Leaf, unknown: Callable[[syntax.Expr], DentspecError], of_ref: Callable[[Ref], Bounds]
+) -> Expr:
     """`leaf` sees every part first and returns None to pass; `unknown` words the error for a name nobody claims."""
 
     def inner(part: syntax.Expr) -> Expr:
-        return translate(part, leaf, unknown)
+        return translate(part, leaf, unknown, of_ref)
+
+    def condition(part: syntax.Expr) -> Expr:
+        low, high = bounds(value := inner(part), of_ref)
+        if low < 0 or high > 1:
+            raise DentspecError(f"`{part}` is not a condition", part.span, f"compare it, as in `{part} > 0`")
+        return value
 
     if (claimed := leaf(source)) is not None:
         return claimed
@@ -42,15 +53,15 @@ def translate(source: syntax.Expr, leaf: Leaf, unknown: Callable[[syntax.Expr], 
         case syntax.Name(name="pi"):
             return Const(pi)
         case syntax.Unary(operator=operator, operand=operand):
-            return -inner(operand) if operator == "-" else 1 - inner(operand)
+            return -inner(operand) if operator == "-" else 1 - condition(operand)
         case syntax.Binary(operator="in", left=left, right=right):
             each = [syntax.Binary(span=source.span, operator="==", left=left, right=item) for item in items(right)]
             return call("min", 1, total(map(inner, each)))
         case syntax.Binary(operator=operator, left=left, right=right) if operator in _OPERATORS:
-            return _OPERATORS[operator](inner(left), inner(right))
+            return _OPERATORS[operator](*map(condition if operator in ("and", "or") else inner, (left, right)))
         case syntax.Call(function="if"):
-            condition, yes, no = map(inner, arguments(source, 3))
-            return condition * yes + (1 - condition) * no
+            test, yes, no = arguments(source, 3)
+            return (holds := condition(test)) * inner(yes) + (1 - holds) * inner(no)
         case syntax.Call(function=function) if function in _FUNCTIONS:
             return call(_FUNCTIONS[function], inner(arguments(source, 1)[0]))
         case syntax.Call(function=function):

@@ -127,7 +127,10 @@ class _Reader:
     amount: Amount
 
     def read(self, source: syntax.Expr) -> Expr:
-        return translate(source, self._leaf, lambda part: DentspecError(f"`{part}` is not a number", part.span))
+        def unknown(part: syntax.Expr) -> DentspecError:
+            return DentspecError(f"`{part}` is not a number", part.span)
+
+        return translate(source, self._leaf, unknown, lambda ref: _range(self.amount, ref))
 
     def _leaf(self, source: syntax.Expr) -> Expr | None:
         if not source.names():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from dentspec import expr as syntax
 from dentspec import limits
 from dentspec.errors import DentspecError
+from dentspec.model.arithmetic import TESTS
 from dentspec.model.covariates import Amount, Categories, covariate
 from dentspec.model.predictor import Predictor
 from dentspec.model.scope import Line, Scope, Table
@@ -98,10 +99,23 @@ def _expanded(source: syntax.Expr) -> list[Summand]:
         case syntax.Binary(operator="/" | "-") | syntax.Binary(operator="^", left=syntax.Binary(operator="+")):
             hint = f"for arithmetic write `I({source})` or use `let`; for interactions write `a:b` or `a*b`"
             raise DentspecError(f"`{source}` is ambiguous in a formula", source.span, hint)
+        case syntax.Binary(operator=operator) if operator in TESTS and any(map(_is_sum, source.children())):
+            hint = (
+                "put a condition in brackets of its own, as in `x + (age > 40)`; for a sum in a condition use `I(...)`"
+            )
+            raise DentspecError(f"`{source}` is ambiguous in a formula", source.span, hint)
+        case syntax.Unary(operator="not", operand=operand) if _is_sum(operand):
+            raise DentspecError(f"`{source}` is ambiguous in a formula", source.span, "write `(not a) + b`")
         case syntax.Number() | syntax.Text() | syntax.Tuple():
             hint = "only 0 and 1 may stand alone; a known amount goes in `offset(...)`"
             raise DentspecError(f"`{source}` is not a term", source.span, hint)
     return [Summand((source,), source)]
+
+
+def _is_sum(source: syntax.Expr) -> bool:
+    if not isinstance(source, syntax.Binary):
+        return False
+    return source.operator in ("+", "-", "*") or (source.operator in TESTS and any(map(_is_sum, source.children())))
 
 
 def _limit(count: int, source: syntax.Expr) -> None:

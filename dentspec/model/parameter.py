@@ -7,7 +7,7 @@ from math import isfinite
 
 import numpy as np
 
-from dentspec.errors import DentspecError
+from dentspec.errors import DentspecError, listing
 from dentspec.expr import labelled
 from dentspec.graph.bounds import ANY, Bounds
 from dentspec.graph.builder import Part
@@ -53,6 +53,12 @@ class Parameter:
     @property
     def fixed(self) -> bool:
         return all(prior.fixed for prior in self.priors if prior)
+
+    @property
+    def _magnitude(self) -> float:
+        """A power of 1,000, at least 1, that is about as large as the parameter may be."""
+        size = np.max(np.abs(self.guess.centre)) + np.max(self.guess.spread)
+        return float(1000.0 ** np.floor(np.log10(max(size, 1.0)) / 3))
 
     def elements(self) -> Iterator[tuple[int, str, Prior]]:
         """The position, name and prior of each element that is not a reference."""
@@ -116,7 +122,7 @@ class Parameter:
             together = stop - start > 1 and (stop - start == len(self.priors) or _power(prior) == 1)
             for index in [Plate("k", stop, start)] if together else map(Position, range(start, stop)):
                 if prior is None:
-                    build.set(array.at(index), ZERO, f"the reference: {self.labels[start]}")
+                    build.set(array.at(index), ZERO, f"the reference: {listing(self.labels[start:stop])}")
                 elif (value := self._element(build, wish, (index,), prior, anchor, array)) != array.at(index):
                     build.set(array.at(index), value)
             start = stop
@@ -130,6 +136,8 @@ class Parameter:
             return arguments[0] ** (1 / prior.power)
         shape, power = SHAPES[prior.name], _power(prior)
         law = shape.law(*arguments)
+        if prior.name == "flat":
+            law = Law(law.name, (ZERO, law.arguments[1] * self._magnitude ** max(power, 0)))
         moved = (a + anchor.shift if k in shape.locations else a for k, a in enumerate(law.arguments))
         if power == 1:
             target = Ref(array.name if array else build.name(wish), at)

@@ -1,7 +1,9 @@
 """A linear predictor: the terms of one formula, and how their sum is arranged for an engine."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from dentspec.arrays import Floats, Ints
 from dentspec.data.columns import Level
@@ -38,6 +40,7 @@ class Predictor:
     levels: list[Level] = field(default_factory=list)  # where its terms might be constant
     # For the planner's rough fit: given the predictor in `rows`, each row's score and information.
     working: Callable[[], Working] | None = None
+    mean_offset: float = 0.0
     gibbs: bool = False  # whether JAGS's glm module samples this likelihood exactly
     family_shift: Callable[[Lowering], Expr] | None = None  # what the family would like the intercept to include
 
@@ -49,6 +52,18 @@ class Predictor:
     def groups(self) -> list[GroupTerm]:
         """Its group effects, finest first."""
         return sorted((term for term in self.terms if isinstance(term, GroupTerm)), key=lambda t: -t.level.size)
+
+    @property
+    def slope_spread(self) -> float:
+        """How much the slopes have to account for. With no intercept, that includes the predictor's level."""
+        level = 0.0 if self.intercept else np.hypot(self.scale.centre - self.mean_offset, self.scale.slack)
+        return float(np.hypot(self.scale.spread, level))
+
+    def allow_for(self, offset: Floats) -> None:
+        """The other terms must be able to cancel an offset, in level and in spread."""
+        if len(values := offset[self.rows]):
+            self.mean_offset += float(values.mean())
+            self.scale = replace(self.scale, spread=float(np.hypot(self.scale.spread, values.std())))
 
     @property
     def can_centre(self) -> bool:
@@ -111,7 +126,7 @@ class Predictor:
 
         def declare() -> str:
             units = build.units(level)
-            with build.section(Part.UNITS, f"The terms of {self.owner} that are constant within a {level.name}"):
+            with build.section(Part.UNITS, f"The terms of {self.owner} that are constant within each {level.name}"):
                 return build.define(f"{self.name}_{level.name}", (units.plate,), self._sum(terms, units)).name
 
         name = build.once((self, level, *terms), declare)

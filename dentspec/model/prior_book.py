@@ -129,9 +129,11 @@ class PriorBook:
             hint = suggest(str(part), self._params) or "a prior may use numbers, params, and mean(x) or sd(x)"
             return DentspecError(f"`{part}` is not a param", part.span, hint)
 
-        value = translate(source, self._leaf, unknown)
+        value = translate(source, self._leaf, unknown, self._of_param)
         if (isinstance(value, Const) and not isfinite(value.value)) or may_be_undefined(value, self._of_param):
             raise DentspecError(f"`{source}` is not always a finite number", source.span)
+        if isinstance(value, Const) and value.value and not 1e-100 < abs(value.value) < 1e100:
+            raise DentspecError(f"`{source}` is too far from 1 to compute with", source.span, "use `=` or `flat`")
         return value
 
     def _leaf(self, source: syntax.Expr) -> Expr | None:
@@ -176,17 +178,17 @@ def targets(owners: Iterable[str], members: Iterable[str]) -> list[str]:
     return [f"{owner}.{member}" if owner else member for member in members for owner in owners]
 
 
-def canonical(name: syntax.Expr) -> str:
-    """A parameter's name as text, forgiving a space after the comma in a pair of labels."""
-    text = str(name)
-    return text.replace(", ", ",", text.count(", ")) if "cor(" in text and text.endswith("]") else text
+def spellings(name: syntax.Expr) -> list[str]:
+    """A parameter's name as text, and again forgiving a space after the comma in a pair of labels."""
+    base, bracket, label = str(name).partition("[")
+    return [str(name), base + bracket + label.replace(", ", ",")]
 
 
 def _readings(target: syntax.Expr, is_scale: bool) -> list[tuple[str, int]]:
     # `y.age^2` may name a coefficient, and `y.sigma^2` a variance.
-    readings = [(canonical(target), 1)]
+    readings = [(text, 1) for text in spellings(target)]
     if is_scale and isinstance(target, syntax.Binary) and target.operator == "^" and str(target.right) in ("2", "-2"):
-        readings.append((canonical(target.left), int(str(target.right))))
+        readings += [(text, int(str(target.right))) for text in spellings(target.left)]
     return readings
 
 

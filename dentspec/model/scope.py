@@ -1,11 +1,13 @@
 """What a feature may ask for while it is being bound to the data."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
 from dentspec import expr as syntax
+from dentspec import limits
 from dentspec.arrays import Array, Floats, Ints, constant_within
 from dentspec.data.columns import Column, Factor, Level, Numeric
 from dentspec.data.dataset import Dataset
@@ -23,6 +25,9 @@ from dentspec.model.quantity import Quantity
 from dentspec.model.variable import Variable
 from dentspec.options import Options
 from dentspec.syntax.spec import Relation, Spec
+
+# Doses of 0.5 and 1.5 are categories; a column with more fractions than this was measured.
+_MOST_FRACTIONS = 12
 
 
 class Table(Protocol):
@@ -151,7 +156,15 @@ class Scope(ABC):
             if (relation := self.relation(name.name)) and relation.latent:
                 raise DentspecError(f"`{name}` is latent, so it cannot sort rows into groups", name.span)
             self.variable(name)
+        if not source.names():
+            hint = "to fix a parameter, write a line such as `prior y.sigma = 2`"
+            raise DentspecError(f"this option names a column of categories, and `{source}` is none", source.span, hint)
         factor = table.categories(source)
+        is_measurement = sum(bool(re.fullmatch(r"-?\d*\.\d+", label)) for label in factor.labels) > _MOST_FRACTIONS
+        if is_measurement or len(factor.labels) > limits.MAX_CELLS:
+            raise DentspecError(
+                f"this option needs categories, and `{source}` has {len(factor.labels):,} values", source.span
+            )
         if factor.blank.any():
             message = f"`{source}` sorts rows into groups, and is blank in {counted(int(factor.blank.sum()), 'row')}"
             raise table.error(message, factor.blank.nonzero()[0], source.span, f"add `keep present({source})`")

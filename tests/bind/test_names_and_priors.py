@@ -40,6 +40,32 @@ def test_factors_are_coded_to_span_every_cell_once(formula):
     assert matrix.shape[1] == np.linalg.matrix_rank(matrix) == 9
 
 
+def test_two_interactions_with_a_factor_in_common_are_not_redundant():
+    assert (
+        bound(
+            "yes ~ bernoulli(examiner:arm + examiner:factor(girl))",
+            table(children=120).assign(girl=lambda d: d.index % 2),
+        ).cautions
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["year * arm", "year + year^2", "0 + arm + arm:year", "0 + girl + boy", "x + offset(5000 + 100 * dose)"],
+)
+def test_default_priors_leave_room_for_least_squares_wherever_zero_is(formula):
+    frame = table(children=40).eval("year = 2000 + 3 * dose\nboy = 1 - girl")
+    frame["score"] = 150 + frame.score + (frame.year - 2005) ** 2 / 5 + (frame.arm == "varnish") * (frame.year - 2005)
+    (predictor,) = bound(f"score ~ normal({formula})", frame).predictors
+    fixed = [term for term in predictor.terms if term.coefficient]
+    matrix = np.column_stack([column for term in fixed for column in term.columns()])
+    sizes, outcome = abs(matrix).max(axis=0), frame.score - sum(term.known_part() for term in predictor.terms)
+    estimates = np.linalg.lstsq(matrix / sizes, outcome)[0] / sizes
+    means, sds = np.array([prior.constants for term in fixed for _, _, prior in term.coefficient.elements()]).T
+    assert (abs(estimates - means) < sds).all()
+
+
 def test_a_nested_level_has_one_unit_for_each_childs_tooth():
     model = bound("levels child > tooth\nyes ~ bernoulli((1 | tooth) + (1 | factor(tooth)))")
     assert [group.level.size for group in model.predictors[0].groups] == [24, 2]

@@ -6,13 +6,12 @@ from dentspec.errors import DentspecError
 from dentspec.expr import labelled
 from dentspec.features.families.binomial import logistic_working
 from dentspec.graph.expr import ONE, Along, Law, Plate, Position, Reduce, Ref, exp
+from dentspec.limits import MAX_CATEGORIES
 from dentspec.model.lowering import Loop
 from dentspec.model.predictor import Predictor, Scale, Working
 from dentspec.model.recorded import new_variable, per_unit
 from dentspec.model.scope import Line, Scope
 from dentspec.model.variable import Family
-
-_MOST_CATEGORIES = 50
 
 
 class Categorical(Family):
@@ -23,8 +22,8 @@ class Categorical(Family):
             message = "a latent variable cannot be `categorical`: nothing would say which category is which"
             raise DentspecError(message, line.name.span, "use `bernoulli`, with `misclassified` readings")
         factor = scope.data.categories(line.name)
-        if not 2 <= len(factor.labels) <= _MOST_CATEGORIES:
-            message = f"`categorical` needs 2 to {_MOST_CATEGORIES} categories, and `{line.name}` has"
+        if not 2 <= len(factor.labels) <= MAX_CATEGORIES:
+            message = f"`categorical` needs 2 to {MAX_CATEGORIES} categories, and `{line.name}` has"
             raise DentspecError(f"{message} {len(factor.labels):,}", line.name.span)
         values = per_unit(scope, line, line.name, np.where(factor.blank, np.nan, factor.codes))
         variable = new_variable(scope, line, self, values, 0.0)

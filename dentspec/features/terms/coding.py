@@ -1,11 +1,29 @@
-"""Which categories of a term get coefficients: a reference is held at 0 when the rest of the formula covers it."""
+"""A formula's coefficients. A factor's reference category is held at 0 when the rest of the formula covers it."""
 
 from collections.abc import Sequence
 
 from dentspec import expr as syntax
-from dentspec.features.terms.fixed import Product
-from dentspec.model.covariates import Amount, Categories
+from dentspec.features.terms.fixed import Fixed, Product
+from dentspec.features.terms.scaling import widen_related
+from dentspec.model.covariates import Amount, Categories, reached
 from dentspec.model.formula import Formula, Summand
+
+
+def bind_fixed(formula: Formula, summands: Sequence[Summand]) -> list[Fixed]:
+    scope, predictor = formula.scope, formula.predictor
+    terms = {
+        Fixed(scope, predictor, s.name, s.source.span, product): s for s, product in coded(formula, summands).items()
+    }
+    predictor.intercept = next((t for t in terms if not t.covariates.amounts and all(t.covariates.free)), None)
+    slopes = [term for term in terms if term is not predictor.intercept]
+    columns = {term: {name.name for part in s.parts for name in reached(scope, part)} for term, s in terms.items()}
+    widen_related(predictor, slopes, columns.__getitem__)
+    for term in terms:
+        if term is predictor.intercept:
+            term.bind_intercept(slopes)
+        else:
+            term.bind_slope()
+    return list(terms)
 
 
 def coded(formula: Formula, summands: Sequence[Summand]) -> dict[Summand, Product]:
@@ -24,7 +42,11 @@ def coded(formula: Formula, summands: Sequence[Summand]) -> dict[Summand, Produc
             formula.table.size,
             drops_first=bool(factors) and not any(contrasted) and amounts_alone in covered,
         )
-        covered |= {summand.key} if any(contrasted) else {summand.key, amounts_alone}
+        # With a coefficient for each of its categories, a factor also spans the term without it.
+        margins = {summand.key}
+        for text in (text for text, held in zip(factors, contrasted, strict=True) if not held):
+            margins |= {margin - {text} for margin in margins}
+        covered |= margins
     return {summand: products[summand] for summand in summands}
 
 

@@ -1,6 +1,6 @@
 """Coefficients times covariates: the intercept, slopes, factors and their interactions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product as combinations
@@ -104,15 +104,15 @@ class Fixed(Term):
     def bind_slope(self) -> None:
         self.bind([default("normal", 0, self.reach)] * len(self.covariates.cells), ("coefficients",))
 
-    def bind_intercept(self, others: Sequence[Term]) -> None:
+    def bind_intercept(self, others: Sequence["Fixed"]) -> None:
         """Its default prior is about the intercept as reported, at covariates of 0, so it allows for the slopes."""
         scale = self._predictor.scale
-        carried = [term.reach * float(np.linalg.norm(term.means)) for term in others if isinstance(term, Fixed)]
+        carried = [term.reach * float(np.linalg.norm(term.means)) * len(term.means) ** 0.5 for term in others]
         sd = float(np.linalg.norm([2 * PRIOR_REACH * scale.spread, scale.slack, *carried]))
         # Rounding the centre must not move it by more than a sliver of the sd.
-        centre = round(scale.centre, 2 - int(np.floor(np.log10(sd))))
+        centre = round(scale.centre - self._predictor.mean_offset, 2 - int(np.floor(np.log10(sd))))
         prior = default("normal", 0, sd).located(centre)
-        self.bind([prior] * len(self.covariates.cells), ("coefficients",), scale.centre)
+        self.bind([prior] * len(self.covariates.cells), ("coefficients",), centre)
         self.coefficient.anchor = self._predictor.anchor
 
     @cached_property
@@ -123,7 +123,7 @@ class Fixed(Term):
         on_off = np.isin(values, (0, 1)).all() or (latent and all(parent.states for parent in self.parents))
         spreads = [p.family.predictors[0].scale.spread for p in self.parents if p.latent and not p.states]
         spread = 0.5 if on_off else float(values.std()) or prod(spreads) or 1.0
-        return PRIOR_REACH * self._predictor.scale.spread / spread
+        return PRIOR_REACH * self._predictor.slope_spread / spread
 
     @cached_property
     def means(self) -> Floats:
@@ -133,6 +133,11 @@ class Fixed(Term):
         means = np.bincount(covariates.codes()[rows], values, len(covariates.cells)) / max(len(rows), 1)
         spread = (float(values.std()) if not covariates.factors else 0.0) or float(abs(means).max()) or 1.0
         return np.asarray(np.round(means * covariates.free, 1 - int(np.floor(np.log10(spread)))))
+
+    def columns(self) -> Iterator[Floats]:
+        """Its part of the design matrix."""
+        values, codes = self.covariates.values(), self.covariates.codes()
+        return (values * (codes == cell) for cell in np.flatnonzero(self.covariates.free))
 
     def inputs(self) -> list[Array]:
         return self.covariates.inputs()

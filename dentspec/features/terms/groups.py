@@ -8,7 +8,7 @@ from dentspec import expr as syntax
 from dentspec import limits
 from dentspec.arrays import Array
 from dentspec.data.columns import Level
-from dentspec.errors import DentspecError, Span
+from dentspec.errors import Caution, DentspecError, Span
 from dentspec.features.terms.coding import coded
 from dentspec.features.terms.correlation import Correlation
 from dentspec.features.terms.fixed import PRIOR_REACH, Product
@@ -16,10 +16,12 @@ from dentspec.graph.builder import Part
 from dentspec.graph.expr import ONE, ZERO, Const, Expr, Ref, call, law, product, total
 from dentspec.graph.starts import Start
 from dentspec.model.choices import Form, Guess
-from dentspec.model.formula import Formula, summands
+from dentspec.model.formula import Formula, Summand, summands
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.priors import POSITIVE, default
 from dentspec.model.terms import Design, GroupTerm, Term
+
+_FAR_FROM_ZERO = 10  # sds
 
 
 @dataclass(eq=False)
@@ -38,15 +40,17 @@ class _Nodes:
 
 
 class Group(GroupTerm):
-    def __init__(self, formula: Formula, level: Level, name: str, span: Span, slope: Product, cell: int) -> None:
+    def __init__(
+        self, formula: Formula, level: Level, name: str, span: Span, slope: Product, cell: int, spread: float
+    ) -> None:
         predictor, scope = formula.predictor, formula.scope
         self.name, self.span, self.level, self._predictor, self._slope = name, span, level, predictor, slope
         self._in_cell = (slope.codes() == cell).astype(float)
         self.parents = tuple(dict.fromkeys(parent for amount in slope.amounts for parent in amount.parents))
         self.can_absorb = not (slope.amounts or slope.factors)
         self._block: Block | None = None
-        typical_size = float(np.sqrt(np.mean(self.design().values ** 2))) or 1.0
-        spread = predictor.scale.spread / typical_size
+        unit, _, covariate = name.partition(", ")
+        self._title = f"Each {unit}'s slope of {covariate}" if covariate else f"Each {unit}'s effect"
         prior, prefix = default("half_normal", PRIOR_REACH * spread), predictor.prefix
         self.sd = scope.parameter(
             predictor.owner,
@@ -90,7 +94,7 @@ class Group(GroupTerm):
         shared, scale = self._correlated_part(build, sd)
         guess = build.plan.guesses.get(self, Guess(0.0, self.sd.guess.centre))
         near, within = (build.array("start", np.broadcast_to(v, self.level.size) * 1.0) for v in vars(guess).values())
-        heading = f"Effects of {self.name} on {stem.rstrip('.')}" + (f": {form.reason}" if form.reason else "")
+        heading = f"{self._title} for {stem.rstrip('.')}" + (f": {form.reason}" if form.reason else "")
         with build.section(Part.UNITS, heading):
             absorbed = predictor.mean_of(self, units)
             mean = absorbed + units.define(f"{stem}shared_{self.name}", shared)
@@ -141,22 +145,41 @@ def bind(formula: Formula, source: syntax.Binary, alias: str | None) -> list[Ter
 
 def groupings(source: syntax.Expr) -> list[syntax.Expr]:
     """`a/b` is `a` and `a:b`."""
-    if not (isinstance(source, syntax.Binary) and source.operator == "/"):
+    if not isinstance(source, syntax.Binary) or source.operator == ":":
         return [source]
+    if source.operator != "/":
+        hint = "for crossed levels write `(1 | a) + (1 | b)`; for their combinations, `(1 | a:b)`"
+        raise DentspecError(f"`{source}` is not a level", source.span, hint)
     outer = groupings(source.left)
     return [*outer, syntax.Binary(span=source.span, operator=":", left=outer[-1], right=source.right)]
+
+
+def _spreads(formula: Formula, source: syntax.Binary, slopes: dict[Summand, Product]) -> dict[Summand, float]:
+    """How much each effect may plausibly vary. The intercept is the effect at covariates of 0, however far off."""
+    rows, spread, spreads, distance = formula.predictor.rows, formula.predictor.scale.spread, {}, 1.0
+    for summand, slope in slopes.items():
+        values = slope.values()[rows] if len(rows) else np.ones(1)
+        is_measured = not np.isin(values, (0, 1)).all() and values.std() > 0
+        spreads[summand] = spread / float(values.std() if is_measured else abs(values).max() or 1.0)
+        distance = float(np.hypot(distance, values.mean() / values.std())) if is_measured else distance
+        if is_measured and abs(values.mean()) > _FAR_FROM_ZERO * values.std() and len(slopes) > 1:
+            message = f"`{summand.name}` is far from 0, where the group intercepts are defined, so they hide its slopes"
+            formula.scope.cautions.append(Caution(message, source.span, f"use `center({summand.name})`"))
+    return {summand: size * (1 if slopes[summand].amounts else distance) for summand, size in spreads.items()}
 
 
 def _bind_level(formula: Formula, source: syntax.Binary, grouping: syntax.Expr, alias: str | None) -> list[Group]:
     level, name = formula.table.level(grouping), alias or str(grouping)
     groups: dict[str, Group] = {}
-    for summand, slope in coded(formula, summands(source.left)).items():
+    slopes = coded(formula, summands(source.left))
+    spreads = _spreads(formula, source, slopes)
+    for summand, slope in slopes.items():
         if any(part.variable for part in slope.factors):
             raise DentspecError("a group slope cannot be a factor with blanks", summand.source.span)
         for cell in np.flatnonzero(slope.free):
             what = syntax.labelled(summand.name, slope.labels[cell]) if slope.labels else summand.name
             full_name = f"{name}, {what}" if summand.parts else name
-            groups[what] = Group(formula, level, full_name, source.span, slope, int(cell))
+            groups[what] = Group(formula, level, full_name, source.span, slope, int(cell), spreads[summand])
     if not groups:
         raise DentspecError(f"`{source}` has no effect in it", source.span, f"write `(1 | {grouping})`")
     predictor, statement = formula.predictor, formula.line.statement
