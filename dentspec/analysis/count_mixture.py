@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from scipy import optimize, special
 
-from dentspec.analysis.estimates import Estimates
+from dentspec.analysis.estimates import Point
 from dentspec.analysis.regressions import Regression, of_predictor, of_rate
 from dentspec.arrays import Bools, Floats, Ints
 from dentspec.features.misclassified.panel import Panel
@@ -35,7 +35,7 @@ class _Trials:
 
 
 class CountMixture:
-    def __init__(self, estimates: Estimates, outcome: Variable, panels: list[Panel], rows: Ints) -> None:
+    def __init__(self, estimates: Point, outcome: Variable, panels: list[Panel], rows: Ints) -> None:
         """`rows` holds one table row for each count to use."""
         truths = [panel.truth for panel in panels]
         level = truths[0].level

@@ -1,13 +1,17 @@
 """Overdispersed counts pass for a mixture of two Poisson means, so a latent exposure invents an effect to fit them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from dentspec.analysis.estimates import Estimates
+from dentspec.analysis.estimates import Estimates, Point, Rough
 from dentspec.analysis.findings import Findings, Fitted
 from dentspec.arrays import Ints
 from dentspec.errors import Caution, listing
 from dentspec.features.misclassified.panel import Panel, panels
+from dentspec.model.model import BoundModel
 from dentspec.model.variable import Variable
 
 # Twice the gain in log density that Poisson counts would exceed once in 200 fits.
@@ -16,17 +20,8 @@ _MOST_ROWS, _FEWEST_UNITS, _MOST_EXPOSURES = 20_000, 20, 3
 
 
 def analyse(fitted: Fitted) -> Findings:
-    findings, variables = Findings(), fitted.model.variables
-    tables: dict[str, list[pd.DataFrame]] = {}
-    for outcome in variables:
-        if outcome.family.name != "poisson" or not outcome.known.any():
-            continue
-        parents = [parent for parent in outcome.family.parents() if not parent.internal]
-        read = [panel for panel in panels(variables) if panel.truth in parents]
-        exposures = [parent for parent in parents if parent.latent or any(parent is panel.truth for panel in read)]
-        if not exposures:
-            continue
-        names = listing([f"`{exposure.name}`" for exposure in exposures])
+    findings, tables = Findings(), dict[str, list[pd.DataFrame]]()
+    for outcome, read, names in _at_risk(fitted.model):
         if (rows := _usable_rows(outcome, read)) is None:
             message = (
                 f"if `{outcome.name}` is overdispersed, this Poisson model invents an effect of {names}, "
@@ -40,6 +35,27 @@ def analyse(fitted: Fitted) -> Findings:
             tables.setdefault(name, []).append(table)
     findings.tables = {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
     return findings
+
+
+def foresee(model: BoundModel) -> list[Caution]:
+    """The same check before sampling. Such a posterior has several modes, so the fit may run to its time limit."""
+    message = "`{}` looks overdispersed, so this fit will invent an effect of {}, and may never converge"
+    return [
+        replace(caution, message=message.format(outcome.name, names))
+        for outcome, read, names in _at_risk(model)
+        if (rows := _usable_rows(outcome, read)) is not None
+        for caution in _compare(Rough(model.predictors), outcome, read, rows, names).cautions
+    ]
+
+
+def _at_risk(model: BoundModel) -> Iterator[tuple[Variable, list[Panel], str]]:
+    """Each Poisson outcome with latent or misclassified covariates: the readings of those, and their names."""
+    for outcome in model.variables:
+        if outcome.family.name == "poisson" and outcome.known.any():
+            parents = [parent for parent in outcome.family.parents() if not parent.internal]
+            read = [panel for panel in panels(model.variables) if panel.truth in parents]
+            if names := [f"`{v.name}`" for v in parents if v.latent or any(v is panel.truth for panel in read)]:
+                yield outcome, read, listing(names)
 
 
 def _usable_rows(outcome: Variable, read: list[Panel]) -> Ints | None:
@@ -57,7 +73,7 @@ def _usable_rows(outcome: Variable, read: list[Panel]) -> Ints | None:
     return rows if len(np.unique(level.codes[rows])) >= _FEWEST_UNITS else None
 
 
-def _compare(estimates: Estimates, outcome: Variable, read: list[Panel], rows: Ints, names: str) -> Findings:
+def _compare(estimates: Point, outcome: Variable, read: list[Panel], rows: Ints, names: str) -> Findings:
     from dentspec.analysis.count_mixture import CountMixture  # imports SciPy
 
     mixture = CountMixture(estimates, outcome, read, rows)

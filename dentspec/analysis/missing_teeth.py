@@ -42,18 +42,20 @@ def analyse(fitted: Fitted) -> Findings:
         means, seen = totals[counts > 0] / counts[counts > 0], shares[counts > 0]
         comparable = outcome.family.kind != "category" and len(seen) > 2 and np.ptp(seen) > 0 and np.ptp(means) > 0
         correlation = np.corrcoef(seen, means)[0, 1] if comparable else np.nan
-        lacking = int((shares > 0).sum())
-        rows.append((outcome.name, mouth.name, float(mouth.size), float(lacking), shares.mean(), correlation))
-        message = (
-            f"results for `{outcome.name}` are among remaining teeth: {lacking:,} of {mouth.size:,} mouths have "
-            f"absent or blank teeth, {shares.mean():.1%} of all teeth"
+        rows.append(
+            (outcome.name, mouth.name, float(mouth.size), float((shares > 0).sum()), shares.mean(), correlation)
         )
-        if comparable:
-            message += f". A mouth's share of them correlates {correlation:.2f} with its mean `{outcome.name}`"
-        hint = "if the worst teeth are the ones lost, the results understate disease and its causes"
-        findings.cautions.append(Caution(message, outcome.span, hint))
     if rows:
         findings.tables["missing_teeth"] = pd.DataFrame(rows, columns=_COLUMNS)
+        name, _, mouths, lacking, share, correlation = max(rows, key=lambda row: abs(np.nan_to_num(row[-1])))
+        message = (
+            f"these results are among remaining teeth: {lacking:,.0f} of {mouths:,.0f} mouths have absent or blank "
+            f"teeth, {share:.1%} of all teeth"
+        )
+        if not np.isnan(correlation):
+            message += f". A mouth's share of them correlates {correlation:.2f} with its mean `{name}`"
+        hint = "if the worst teeth are the ones lost, the results understate disease and its causes"
+        findings.cautions.append(Caution(message, next(v.span for v in outcomes if v.name == name), hint))
     return findings
 
 
@@ -73,9 +75,10 @@ def _chart(mouth: Level, places: Ints, rows: Bools | slice = slice(None)) -> Boo
 
 
 def _missing_shares(mouth: Level, places: Ints, primary: Bools, recorded: Bools) -> Floats:
-    """A primary tooth and its successor share a place. Beside primary teeth, an absent molar has yet to erupt."""
+    """A primary tooth and its successor share a place. In a child, an absent molar has yet to erupt."""
     present = _chart(mouth, places, recorded)
     depth = abs(np.arange(_PLACES) % ARCH_LENGTH - (ARCH_LENGTH - 1) / 2)
     growing = _chart(mouth, places, primary).any(axis=1, keepdims=True)
+    growing |= growing.mean() > 0.5  # a study of children, in which the oldest have no primary teeth left
     expected = (present.mean(axis=0) >= _EXAMINED) & ~(growing & (depth > _PRIMARY_PLACES) & ~present)
     return np.asarray((expected & ~present).sum(axis=1) / np.maximum(expected.sum(axis=1), 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentspec.analysis.estimates import Estimates
+from dentspec.analysis.estimates import Point
 from dentspec.arrays import Floats, Ints
 from dentspec.features.misclassified.rates import PlainRate, Rate, beta_like
 from dentspec.graph.expr import ARRAY_FUNCTIONS
@@ -40,7 +40,7 @@ class Regression:
         return np.ascontiguousarray(np.moveaxis(columns.reshape(len(columns), *self.offset.shape), 0, -1))
 
 
-def of_predictor(estimates: Estimates, predictor: Predictor, rows: Ints, states: Sequence[State]) -> Regression:
+def of_predictor(estimates: Point, predictor: Predictor, rows: Ints, states: Sequence[State]) -> Regression:
     coefficients, offset = [], np.zeros((len(states), len(rows)))
     for term in predictor.terms:
         designs = []
@@ -60,7 +60,7 @@ def of_predictor(estimates: Estimates, predictor: Predictor, rows: Ints, states:
     return Regression(coefficients, offset)
 
 
-def of_rate(estimates: Estimates, rate: Rate, rows: Ints, states: Sequence[State]) -> Regression:
+def of_rate(estimates: Point, rate: Rate, rows: Ints, states: Sequence[State]) -> Regression:
     """On the logit scale."""
     if not isinstance(rate, PlainRate):
         return of_predictor(estimates, rate.predictors[0], rows, states)

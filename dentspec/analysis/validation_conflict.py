@@ -64,14 +64,16 @@ def _compare(estimates: Estimates, rate: Rate, rows: Ints, right: Floats) -> Ite
     if not isinstance(rate, PlainRate):
         if len(rows):
             name = rate.predictors[0].name.rpartition(".")[0]
-            yield _row(name, len(rows), right.sum() + 1, (1 - right).sum() + 1, estimates.rate(rate)[rows].mean(), 0)
+            yield _row(
+                name, float(len(rows)), right.sum() + 1, (1 - right).sum() + 1, estimates.rate(rate)[rows].mean(), 0
+            )
         return
     counts, rights = (np.bincount(rate.groups[rows], w, len(rate.parameter.priors)) for w in (None, right))
     for cell, name, prior in rate.parameter.elements():
         if counts[cell] and not prior.fixed:
             (a, b), draws = beta_like(prior), estimates.draws[name]
             wrong = counts[cell] - rights[cell]
-            yield _row(name, counts[cell], a + rights[cell], b + wrong, draws.mean(), draws.std())
+            yield _row(name, float(counts[cell]), a + rights[cell], b + wrong, draws.mean(), draws.std())
 
 
 def _row(name: str, count: float, right: float, wrong: float, joint: float, joint_sd: float) -> _Row:
@@ -80,4 +82,4 @@ def _row(name: str, count: float, right: float, wrong: float, joint: float, join
     # On the arcsine scale a beta is near normal. The joint fit holds the validation data, so their variances subtract.
     gap = 2 * (np.arcsin(np.sqrt(joint)) - np.arcsin(np.sqrt(alone))) * np.sqrt(right + wrong + 1)
     z = gap / np.sqrt(max(1 - (joint_sd / sd) ** 2, 0.25))
-    return name, float(count), alone, sd, joint, joint_sd or np.nan, z
+    return name, count, alone, sd, joint, joint_sd or np.nan, z

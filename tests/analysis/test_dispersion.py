@@ -7,7 +7,7 @@ from scipy import optimize, stats
 from scipy.special import expit
 from support.supposed import supposed
 
-from dentspec.analysis.dispersion import analyse
+from dentspec.analysis.dispersion import analyse, foresee
 
 MODEL = "y ~ poisson(x + age)\nlatent x ~ bernoulli(age)\nw ~ misclassified(x)\n"
 ONE = MODEL + "prior w.sensitivity ~ beta(10, 8)\nprior w.specificity ~ beta(165.7, 9.7)\n"
@@ -102,6 +102,14 @@ def test_variance_between_the_units_of_an_exposure_asks_for_a_group_effect():
     text = TWO.replace("(x)", "(x, per = child)").replace("(age)", "(age, per = child)")
     assert not check(text, study(1, size=300, repeats=6)).cautions
     assert "`(1 | child)`" in check(text, study(0, 4, size=300, repeats=6)).cautions[0].hint
+
+
+@pytest.mark.parametrize(("effect", "shape"), [(0, 4), (1.5, None)])
+def test_the_check_can_be_made_before_sampling(effect, shape):
+    t = study(effect, shape).assign(school=lambda t: t.child % 20, age=lambda t: t.age + 2000)
+    t["y"] = np.random.default_rng(0).poisson(t["mean"] * np.exp(t.school / 10))
+    cautions = foresee(supposed(ONE.replace("x + age", "x + age + (1 | school)"), t).model)
+    assert ["negative_binomial" in caution.hint for caution in cautions] == [True] * bool(shape)
 
 
 def test_what_cannot_be_checked_is_said():

@@ -290,3 +290,25 @@ def test_the_sum_over_states_and_bayes_rule(case):
             np.testing.assert_allclose(found, chance, atol=1e-7)
     # Merging equal rows changes the log density by a constant.
     assert gaps[0] == pytest.approx(gaps[1], abs=1e-7)
+
+
+def test_a_validation_table_shares_units_and_categories_with_the_main_one(tmp_path):
+    main = mouths()
+    checked = main.assign(child=main.child + 4, examiner=np.resize(["C", "B"], 32), benchmark=main.smoke)
+    checked.to_csv(file := tmp_path / "checked.csv")
+    text = f"""latent x ~ bernoulli(z)
+        w ~ misclassified(x, validation = "{file.as_posix()}", truth = benchmark, by = examiner,
+                          sensitivity = girl + (1 | child))
+        prior w.specificity[A] ~ beta(9, 1)"""
+    program, gaps = dentspec.parse(text).program(main, engine="nuts"), []
+    for seed in (1, 2):
+        likelihood, p, units = at_a_point(program, seed)
+        effects = units["child"].set_index("child")["w.sensitivity.effect(child).mean"]
+
+        def reading(t, x, p=p, effects=effects):
+            logit = linear(t, p, "w.sensitivity", "girl") + effects[t.child.astype(str)].to_numpy()
+            return read(t.w, x, expit(logit), each(p, "w.specificity", t.examiner))
+
+        summed = np.logaddexp(*(bern(x, linear(main, p, "x", "z")) + reading(main, x) for x in BINARY))
+        gaps.append(likelihood - summed.sum() - reading(checked, checked.benchmark)[checked.benchmark.notna()].sum())
+    assert gaps[0] == pytest.approx(gaps[1], abs=1e-7)

@@ -89,7 +89,6 @@ def test_an_imputed_value_follows_bayes_rule():
 def assert_recovers(text, table, truth, widest):
     fit = dentspec.parse(text).fit(table, engine="nuts", random_seed=1, chains=1, warmup=200, draws=300)
     found = fit.summary().loc[list(truth), ["mean", "sd"]].assign(truth=truth)
-    print(found.round(3), *fit.cautions, sep="\n")
     assert ((found["mean"] - found.truth).abs() < 3 * found.sd).all(), found
     assert (found.sd < widest).all(), found
 

@@ -54,6 +54,11 @@ REFUSED = [
     (LATENT + "w ~ misclassified(x + z)", "relates a column to the name of its true value"),
     (LATENT + "latent u ~ misclassified(x)", "relates a column to the name of its true value"),
     (LATENT + "w ~ misclassified(x, cut = true)", "`cut` is about a `validation` table"),
+    (
+        LATENT + 'w ~ misclassified(x, validation = "checked.csv", cut = true)\n'
+        "prior w.sensitivity = 0.8\nprior w.specificity = 0.9",
+        "nothing for `cut` to estimate",
+    ),
     (LATENT + "w ~ misclassified(x, truth = y)", "`truth` is about a `validation` table"),
     (LATENT + "w ~ misclassified(x, validation = checked)", "a file name in quotes"),
     (LATENT + 'w ~ misclassified(x, validation = "absent.csv")', "absent.csv"),

@@ -46,6 +46,14 @@ class Rate(ABC):
     def learn(self, rows: Ints, right: Floats, weight: Floats, overall: float) -> None:
         """Start from rough evidence: in each row, `right` correct readings of `weight`."""
 
+    @property
+    def constant(self) -> bool:
+        """Whether the spec fixes all of it at numbers."""
+        terms = [term for predictor in self.predictors for term in predictor.terms]
+        parameters = [self.parameter, *(term.coefficient for term in terms if term.coefficient)]
+        fixed = all(prior.fixed and prior.constants for each in parameters for _, _, prior in each.elements())
+        return fixed and not any(term.level for term in terms)
+
     def stated_counts(self) -> tuple[float, float]:
         """What a stated prior is roughly worth: correct readings, and readings."""
         return 0.0, 0.0

@@ -44,6 +44,9 @@ class Misclassified(Family):
             for word in ("sensitivity", "specificity")
         )
         self.predictors = [predictor for rate in self.rates for predictor in rate.predictors]
+        if self.cut and all(rate.constant for rate in self.rates):
+            message = f"the error rates of `{line.name}` are fixed, so there is nothing for `cut` to estimate"
+            raise DentspecError(message, line.options["cut"].span, "remove `validation` and `cut`, or those priors")
 
     @property
     def rates(self) -> tuple[Rate, Rate]:
