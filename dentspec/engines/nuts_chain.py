@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _TARGETS = (0.85, 0.95, 0.99, 0.998)  # of the mean acceptance: at first, and after each trial that diverges
 _WINDOW_ENDS = (0.025, 0.05, 0.1, 0.175, 0.3, 0.5, 0.85)  # shares of the warm-up; the rest tunes the step alone
 _FEWEST_IN_WINDOW = 4
+_SURVEYS = np.linspace(0.32, 0.5, 16)  # shares of the warm-up, all in one window, at which ridges are looked for
 _EARLY_SHARE, _EARLY_DEPTH = 0.175, 6  # long trajectories are wasted while the metric is poor
 _LATE_SHARE = 0.9  # from here on the step is nearly settled, so a divergence counts as a failed trial
 
@@ -32,6 +33,7 @@ class NutsChain:
         self._estimator = Estimator(self._state.gradient, kernel.dense)
         self._step, self._reach = StepSize(), Reach(kernel.size)
         self._window_ends = _window_ends(warmup)
+        self._surveys = {round(share * warmup) for share in _SURVEYS}
         self._warmed = self.gradients = 0
         self._diverged_late = False
         self._ahead = deque[State]()
@@ -43,6 +45,8 @@ class NutsChain:
             self._warmed += 1
             self._diverged_late |= self._state.diverging and self._warmed > _LATE_SHARE * self._warmup
             self._estimator.add(self._state.position, self._state.gradient)
+            if self._warmed in self._surveys:
+                self._estimator.survey(self._kernel.gradient, self._state.position, self._state.gradient)
             if self._warmed in self._window_ends:
                 self._estimator.update()
                 self._search_step()

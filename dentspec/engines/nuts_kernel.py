@@ -12,6 +12,7 @@ from numpyro.infer.hmc_util import IntegratorState, build_tree, euclidean_kineti
 from dentspec.arrays import Array, Floats
 from dentspec.engines.chains import Task
 from dentspec.engines.nuts_metric import Metric, dense_size
+from dentspec.engines.nuts_ridges import Ridges
 from dentspec.engines.nuts_state import MOST_DEPTH, State
 from dentspec.errors import DentspecError
 from dentspec.evaluate.blanks import span
@@ -30,13 +31,11 @@ class Kernel:
         self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes)
         self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)  # a measure of its cost
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
-        self._sweep = Compiled(self._transition, vector, vector, vector, vector, np.eye(self.dense), np.zeros(3), key)
+        self._plain = Metric(np.ones(self.size), np.eye(self.dense), Ridges.none(self.dense, self.size))
+        self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(3), key)
 
     def begin(self, start: Point) -> State:
-        """One step of length 0 gives the gradient, which then need not be compiled on its own."""
-        position = self._space.vector(start)
-        state = State(position, np.zeros(self.size), _UNSEEN, np.zeros(0))
-        state = self.sweep(state, Metric(np.ones(self.size), np.eye(self.dense)), 0.0, 1, np.random.default_rng(0))
+        state = self._at(self._space.vector(start))
         if state.potential == _UNSEEN or not np.isfinite(state.potential):
             name = first_impossible(self._task.graph, start)
             what = f"the log density of `{name}`" if name else "the gradient of the log density"
@@ -46,12 +45,18 @@ class Kernel:
             )
         return state
 
+    def gradient(self, position: Floats) -> Floats:
+        return self._at(position).gradient
+
+    def _at(self, position: Floats) -> State:
+        """One step of length 0 gives the gradient, which then need not be compiled on its own."""
+        state = State(position, np.zeros(self.size), _UNSEEN, np.zeros(0))
+        return self.sweep(state, self._plain, 0.0, 1, np.random.default_rng(0))
+
     def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:
         momentum, key = rng.standard_normal(self.size), rng.integers(2**32, size=2, dtype=np.uint32)
         scalars = np.array([state.potential, step, depth])
-        packed = np.asarray(
-            self._sweep(state.position, state.gradient, momentum, metric.scales, metric.block, scalars, key)
-        )
+        packed = np.asarray(self._sweep(state.position, state.gradient, momentum, *_arrays(metric), scalars, key))
         potential, energy, acceptance, steps, reached, diverged = packed[:6].tolist()
         position, gradient = packed[6 : 6 + 2 * self.size].reshape(2, self.size)
         outputs = packed[6 + 2 * self.size :].copy()
@@ -71,21 +76,29 @@ class Kernel:
         return Compiled(whole, np.zeros(self.size))
 
     def _transition(self, *arguments: Values) -> Values:
-        position, gradient, momentum, scales, block, (potential, step, depth), key = arguments
+        position, gradient, momentum, scales, block, leading, following, (potential, step, depth), key = arguments
         evaluate = jax.value_and_grad(lambda x: -self._space.log_density(x))
 
-        def mixed(matrix: Values, vector: Values) -> Values:
-            return jnp.concatenate([matrix @ vector[: self.dense], vector[self.dense :]])
+        dense = self.dense
+
+        def velocity(momentum: Values) -> Values:
+            head = scales[:dense] * (block @ momentum[:dense])
+            carried = sum(share * move for share, move in zip(head @ leading, following, strict=True))
+            return jnp.concatenate([head, scales[dense:] * momentum[dense:] + carried])
+
+        def force(gradient: Values) -> Values:
+            head = gradient[:dense] + leading @ (following @ gradient[dense:])
+            return jnp.concatenate([block.T @ (scales[:dense] * head), scales[dense:] * gradient[dense:]])
 
         # The momentum stays standard normal: the metric's square root acts on what enters and leaves it.
         def leapfrog(step: Values, _: Values, state: tuple[Values, ...]) -> Any:
             position, momentum, _, gradient = state
-            momentum -= 0.5 * step * mixed(block.T, scales * gradient)
+            momentum -= 0.5 * step * force(gradient)
             # Shortening the drift makes the step exact for a standard normal, which the metric has made most of the
             # posterior. The errors of very many unknowns then no longer add up to force a small step.
-            position += step / (1 + jnp.minimum(step**2, 1) / 4) * scales * mixed(block, momentum)
+            position += step / (1 + jnp.minimum(step**2, 1) / 4) * velocity(momentum)
             potential, gradient = evaluate(position)
-            momentum -= 0.5 * step * mixed(block.T, scales * gradient)
+            momentum -= 0.5 * step * force(gradient)
             return IntegratorState(position, momentum, potential, gradient)
 
         state = IntegratorState(position, momentum, potential, gradient)
@@ -115,3 +128,7 @@ class Kernel:
             places = np.array([[span(index).start for index in outputs[number].indices] for number in numbers])
             parts.append(jnp.broadcast_to(jnp.asarray(scope.whole(name))[tuple(places.T)], len(numbers)))
         return jnp.concatenate(parts)[np.argsort([n for numbers in by_name.values() for n in numbers])]
+
+
+def _arrays(metric: Metric) -> tuple[Floats, ...]:
+    return metric.scales, metric.block, metric.ridges.leading, metric.ridges.following

@@ -11,6 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 from dentspec.arrays import Floats
+from dentspec.engines.nuts_ridges import Gradient, Ridges, Survey
 
 _MOST_DENSE = 100
 _FEWEST_FOR_BLOCK = 10  # sweeps
@@ -24,6 +25,7 @@ class Metric:
 
     scales: Floats
     block: Floats
+    ridges: Ridges
 
 
 def dense_size(sizes: Sequence[int]) -> int:
@@ -38,19 +40,28 @@ class Estimator:
         self._dense = dense
         self._scales: Floats = np.abs(gradient).clip(min=1) ** -0.5
         self._block = np.eye(dense)
-        self.metric = Metric(self._scales, self._block)
+        self._ridges = Ridges.none(dense, len(gradient))
+        self.metric = Metric(self._scales, self._block, self._ridges)
         self._clear()
 
     def _clear(self) -> None:
         self._heads: list[Floats] = []  # of each sweep, the part in the block
+        self._survey: Survey | None = None
         self._mean, self._squares = np.zeros((2, 2, len(self._scales)))
 
     def add(self, position: Floats, gradient: Floats) -> None:
         pair = np.stack([position, gradient])
+        pair[1, : self._dense] += self._ridges.leading @ (self._ridges.following @ gradient[self._dense :])
         self._heads.append(pair[:, : self._dense].copy())
         deviation = pair - self._mean
         self._mean += deviation / len(self._heads)
         self._squares += deviation * (pair - self._mean)
+
+    def survey(self, function: Gradient, position: Floats, gradient: Floats) -> None:
+        """Look for ridges here too. The next update takes them in."""
+        if len(self._ridges.following):
+            self._survey = self._survey or Survey(function, self._scales[: self._dense, None] * self.metric.block)
+            self._survey.add(position, gradient)
 
     def update(self) -> None:
         count, old = len(self._heads), self._scales
@@ -63,7 +74,9 @@ class Estimator:
             correction = _correction(spread, curvature, _SHRINKAGE * self._dense / count)
             self._block = self._block @ correction
             widening = _widening(correction @ curvature @ correction, len(old) - self._dense)
-        self.metric = Metric(self._scales, self._block @ widening)
+        if self._survey:
+            self._ridges = self._survey.ridges(self._scales[self._dense :], len(self._ridges.following))
+        self.metric = Metric(self._scales, self._block @ widening, self._ridges)
         self._clear()
 
     def _covariances(self) -> tuple[Floats, Floats]:

@@ -36,9 +36,11 @@ class Columns:
         """
         function = jax.custom_vjp(lambda *arguments: self._forward(lowest, *arguments)[0])
         function.defvjp(partial(self._forward, lowest), partial(self._backward, lowest))
-        # One flat gather, because XLA would put the gathered axis first in memory.
-        places = np.arange(coefficients.size).reshape(coefficients.shape)[..., self._class]
-        return list(function(gather(coefficients.ravel(), places), gather(barrier(log_odds), self._block)))
+        if len(self._class) > coefficients.shape[-1]:
+            # One flat gather, because XLA would put the gathered axis first in memory.
+            places = np.arange(coefficients.size).reshape(coefficients.shape)[..., self._class]
+            coefficients = gather(coefficients.ravel(), places)
+        return list(function(coefficients, gather(barrier(log_odds), self._block)))
 
     def _forward(self, lowest: list[int], coefficients: Values, log_odds: Values) -> tuple[list[Values], Values]:
         coefficients, log_odds = barrier((coefficients, log_odds))
