@@ -30,7 +30,7 @@ class Rows:
     def __init__(self, node: RangedFactor, tables: Tables) -> None:
         (self.plate,), self._tables, self._stem = node.plates, tables, node.target.name
         self._read = Reader(tables.given, node.plates)
-        codes, _ = group(map(self._read.whole, node.split), self.plate.size)
+        codes, _ = group((self._read.whole(index) // width for index, width in node.split), self.plate.size)
         self._order = np.argsort(codes, kind="stable")
         sizes = np.bincount(codes)
         place = np.arange(self.plate.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -10,14 +10,14 @@ from dentspec.emit.tables import Tables
 from dentspec.emit.vectors import Vectors
 from dentspec.graph.expr import Along, Law
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
-from dentspec.lower.ranges import RangedFactor
+from dentspec.lower.ranges import RangedFactor, RowFactor
 
 
 def statements_by_section(graph: Graph, dialect: Dialect, tables: Tables) -> dict[str, list[Statement]]:
     """The sections that hold any node, in reading order."""
     nodes: dict[str, list[Node]] = {section: [] for section in graph.sections}
-    ranged = [node for node in graph.nodes if isinstance(node, RangedFactor) and dialect is JAGS]
-    tables.release(replaced := {name for node in ranged for name in node.replaces})
+    faster = [node for node in graph.nodes if isinstance(node, RowFactor) and dialect is JAGS]
+    tables.release(replaced := {name for node in faster for name in node.replaces})
     for node in graph.nodes:
         if node.target.name not in replaced:
             nodes[node.section].append(node)
@@ -40,6 +40,8 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
         evidence += censoring(node, expressions, tables)
     elif isinstance(node, RangedFactor) and dialect is JAGS:
         *vectors, main = Vectors(node, expressions, tables).statements()
+    elif isinstance(node, RowFactor) and dialect is JAGS:
+        main = factor(replace(node, log_value=node.row), expressions, tables)
     else:
         assert isinstance(node, Factor), node
         main = factor(node, expressions, tables)

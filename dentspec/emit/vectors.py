@@ -44,7 +44,7 @@ class Vectors:
         self._tables.observe(target, ZERO)
         self._add(target, "~", apply("dpois", subtracted(ceiling, value)), _TRICK)
         first, *rest = self._inside
-        groups = " and ".join(dict.fromkeys(index.name for index in node.split if isinstance(index, Ref)))
+        groups = " and ".join(dict.fromkeys(index.name for index, _ in node.split if isinstance(index, Ref)))
         why = f"{_WHY} The rows are sorted by {groups}, so that one effect touches few ranges." if groups else _WHY
         return [*self._before, replace(first, notes=(why, *first.notes)), *rest]
 

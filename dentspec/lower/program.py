@@ -13,7 +13,7 @@ from dentspec.graph.rewrite import refs
 from dentspec.lower import likelihood, sum_out
 from dentspec.lower.decorrelate import decorrelate
 from dentspec.lower.merge import merge_equal_rows
-from dentspec.lower.ranges import in_ranges
+from dentspec.lower.ranges import with_faster_rows
 from dentspec.model.choices import Plan
 from dentspec.model.clusters import clusters
 from dentspec.model.lowering import Lowering
@@ -28,7 +28,7 @@ def lower(model: BoundModel, plan: Plan) -> Program:
     if _gains_from_decorrelation(model, plan):
         sds = refs(group.sd.value(build) for predictor in model.predictors for group in predictor.groups)
         decorrelate(build, held={*build.cut, *(sd.name for sd in sds)})
-    return in_ranges(_finish(model, build))
+    return with_faster_rows(_finish(model, build))
 
 
 def _gains_from_decorrelation(model: BoundModel, plan: Plan) -> bool:

@@ -10,16 +10,20 @@ import numpy as np
 
 from dentspec.arrays import Ints, group
 from dentspec.graph.distributions import DISTRIBUTIONS
-from dentspec.graph.expr import ONE, Call, Expr, LogDensity, Plate, Ref
+from dentspec.graph.expr import ONE, Call, Expr, LogDensity, Ref, log
 from dentspec.graph.names import allocate
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Stochastic
 from dentspec.graph.program import Program
 from dentspec.graph.rewrite import ancestors, names_read, refs
 from dentspec.lower.arithmetic import Reader
+from dentspec.lower.mixture import as_probability
 from dentspec.lower.row import NotOneRow, Row
 
-# Measured in the time that one element of a vector takes: a scalar node, and the start of a vector.
-_SCALAR_COST, _RANGE_COST = 4, 15
+type Split = tuple[tuple[Expr, int], ...]  # indices, each with how many consecutive values a range may hold
+
+# Measured in the time that one element of a vector takes: a scalar node, one with no logs, the start of a vector.
+_SCALAR_COST, _CHEAP_COST, _RANGE_COST = 6, 3, 15
+_WIDTHS = (1, 3, 10, 30)  # how many groups may share a range, where each has few rows
 # Vector code is harder to read, so it must be clearly faster, and on a table large enough to matter.
 _LEAST_GAIN, _FEWEST_ROWS = 1.5, 300
 # The laws that lose no better sampler, by the link that shows them to be regressions.
@@ -33,26 +37,30 @@ _LINKS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class RangedFactor(Factor):
-    """A factor like any other, with what JAGS needs to write it as vectors."""
+class RowFactor(Factor):
+    """A factor like any other, with the form that is fastest on JAGS."""
 
-    row: Expr  # `log_value`, as `Row.inlined` gives it
-    names: tuple[tuple[Expr, str], ...]  # of the nodes inside `row`
-    split: tuple[Expr, ...]  # the indices that are constant within a range
+    row: Expr  # equal to `log_value`, with the nodes of its loop in place
     replaces: tuple[str, ...] = ()  # the nodes that nothing needs once it is written so
 
 
-def in_ranges(program: Program) -> Program:
+@dataclass(frozen=True, kw_only=True)
+class RangedFactor(RowFactor):
+    names: tuple[tuple[Expr, str], ...]  # of the nodes inside `row`
+    split: Split
+
+
+def with_faster_rows(program: Program) -> Program:
     graph = program.graph
     for place, node in enumerate(graph.nodes):
-        if len(node.target.indices) != 1 or not node.plates or node.plates[0].size < _FEWEST_ROWS:
+        if len(node.target.indices) != 1 or not node.plates:
             continue
         nodes = list(graph.nodes)
         factor = node
         if isinstance(node, Stochastic) and _is_free_regression(program, node):
             nodes[place] = factor = _as_factor(graph, node)
-        if isinstance(factor, Factor) and (ranged := _ranged(replace(graph, nodes=tuple(nodes)), factor)):
-            nodes[place] = ranged
+        if isinstance(factor, Factor) and (faster := _faster(replace(graph, nodes=tuple(nodes)), factor)):
+            nodes[place] = faster
             graph = replace(graph, nodes=tuple(nodes))
     kept = [*(output.element.name for output in program.outputs)]
     kept += [unit.node for unit in program.unit_outputs if unit.reading != "states"]
@@ -64,7 +72,7 @@ def _is_free_regression(program: Program, node: Stochastic) -> bool:
     graph, name = program.graph, node.target.name
     if node.above or node.below or name in program.cut:
         return False
-    if name not in graph.data or np.isnan(graph.data[name]).any():
+    if node.plates[0].size < _FEWEST_ROWS or name not in graph.data or np.isnan(graph.data[name]).any():
         return False
     if any(other is not node and name in (other.target.name, *names_read(other)) for other in graph.nodes):
         return False
@@ -86,44 +94,50 @@ def _as_factor(graph: Graph, node: Stochastic) -> Factor:
     )
 
 
-def _ranged(graph: Graph, node: Factor) -> RangedFactor | None:
+def _faster(graph: Graph, node: Factor) -> RowFactor | None:
     (plate,) = node.plates
     row = Row(graph, plate)
     try:
         value = row.inlined(node.log_value)
     except NotOneRow:
         return None
-    unknowns = dict.fromkeys(row.unknowns(value))
-    indices = dict.fromkeys(index for unknown in unknowns for index in unknown.indices if row.varies(index))
-    shared = sum(not row.varies(unknown) for unknown in unknowns)
-    split = _best_split({index: Reader(graph.data, [plate]).whole(index) for index in indices}, shared, plate)
-    if split is None:
-        return None
-    return RangedFactor(**vars(node), row=value, names=tuple(row.names.items()), split=split)
+    if probability := as_probability(value):
+        value = log(probability)
+    if plate.size >= _FEWEST_ROWS:
+        unknowns = list(row.unknowns(value))
+        indices = dict.fromkeys(index for unknown in unknowns for index in unknown.indices if row.varies(index))
+        behind = ancestors((n for n in graph.nodes if isinstance(n, Deterministic)), (ref.name for ref in unknowns))
+        sampled = behind & {n.target.name for n in graph.nodes if isinstance(n, Stochastic)}
+        codes = {index: Reader(graph.data, [plate]).whole(index) for index in indices}
+        shared = max(len(sampled) - len(indices), 0)
+        split, cost = _best_split(codes, shared, plate.size)
+        if _LEAST_GAIN * cost < (_CHEAP_COST if probability else _SCALAR_COST) * plate.size * (shared + len(indices)):
+            return RangedFactor(**vars(node), row=value, names=tuple(row.names.items()), split=split)
+    return RowFactor(**vars(node), row=value) if probability else None
 
 
-def _best_split(indices: dict[Expr, Ints], shared: int, plate: Plate) -> tuple[Expr, ...] | None:
-    """`shared` parameters each recompute every range. None if loops are about as fast."""
+def _best_split(indices: dict[Expr, Ints], shared: int, size: int) -> tuple[Split, float]:
+    """`shared` parameters each recompute every range. Gives the cost of a sweep too."""
 
-    def cost(split: tuple[Expr, ...]) -> float:
-        ranges, _ = group((indices[index] for index in split), plate.size)
+    def cost(split: Split) -> float:
+        ranges, _ = group((indices[index] // width for index, width in split), size)
         each = np.bincount(ranges) + _RANGE_COST
-        touched = (ranges[group([ranges, codes], plate.size)[1]] for codes in indices.values())
+        touched = (ranges[group([ranges, codes], size)[1]] for codes in indices.values())
         return float(shared * each.sum() + sum(each[some].sum() for some in touched))
 
-    best, least = tuple[Expr, ...](), cost(())
+    best: Split = ()
     for index in sorted(indices, key=lambda index: -indices[index].max()):
-        if (found := cost((*best, index))) < least:
-            best, least = (*best, index), found
-    return best if _LEAST_GAIN * least < _SCALAR_COST * plate.size * (shared + len(indices)) else None
+        widths = _WIDTHS if size < _RANGE_COST * (indices[index].max() + 1) else (1,)
+        best = min(best, *((*best, (index, width)) for width in widths), key=cost)
+    return best, cost(best)
 
 
 def _with_replaced(graph: Graph, kept: list[str]) -> Graph:
-    ranged = [node for node in graph.nodes if isinstance(node, RangedFactor)]
-    plain = [node for node in graph.nodes if not isinstance(node, RangedFactor)]
+    ranged = [node for node in graph.nodes if isinstance(node, RowFactor)]
+    plain = [node for node in graph.nodes if not isinstance(node, RowFactor)]
     roots = [*kept, *(node.target.name for node in plain if not isinstance(node, Deterministic))]
     read: list[Ref] = list(refs(node.row for node in ranged))
     live = ancestors(plain, [*roots, *(ref.name for ref in read)])
     unread = tuple(dict.fromkeys(node.target.name for node in plain if node.target.name not in live))
-    nodes = (replace(node, replaces=unread) if isinstance(node, RangedFactor) else node for node in graph.nodes)
+    nodes = (replace(node, replaces=unread) if isinstance(node, RowFactor) else node for node in graph.nodes)
     return replace(graph, nodes=tuple(nodes))

@@ -34,7 +34,7 @@ class Row:
         for node in graph.nodes:
             self._definitions[node.target.name].append(node)
         self.names: dict[Expr, str] = {}  # of the nodes that were put in place
-        self._inlined = 0
+        self._inlined, self._loops = 0, {plate}
 
     def varies(self, expression: Expr) -> bool:
         return self._plate in expression.walk()
@@ -80,6 +80,7 @@ class Row:
         )
         if varying and not others and isinstance(node, Deterministic) and self._is_per_row(node):
             self._inlined += 1
+            self._loops.add(node.plates[0])
             if self._inlined > _MOST_INLINED:
                 raise NotOneRow
             result = self.inlined(put(node.value, node.target.indices, element.indices))
@@ -90,7 +91,9 @@ class Row:
         return element
 
     def _is_per_row(self, node: Node) -> bool:
-        return any(2 * plate.size > self._plate.size for plate in node.plates[:1])
+        """Whether it is in a loop being put in place, or holds the states of a reading that many rows have."""
+        has_states = len(node.target.indices) > 1
+        return any(p in self._loops or (has_states and 4 * p.size > self._plate.size) for p in node.plates[:1])
 
 
 def _may_define(index: Expr, wanted: Expr) -> bool:

@@ -32,6 +32,13 @@ def test_density_is_the_graphs(name):
     assert_same_density(program, models.points(program))
 
 
+def test_a_few_readings_of_a_state_need_no_logs():
+    program = program_of(large_models.READINGS, size=100)
+    assert not is_ranged(program)
+    assert "log(" not in emit(program.graph).text
+    assert_same_density(program, models.points(program))
+
+
 def test_long_ranges_are_cut_before_their_product_overflows():
     program = program_of("r ~ binomial(x + dose, trials = n)\nyes ~ bernoulli(dose + twin)", size=2500)
     points = models.points(program)

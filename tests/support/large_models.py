@@ -18,6 +18,7 @@ def table(size=900, seed=0):
     return pd.DataFrame(
         {
             "clinic": clinic,
+            "child": clinic * 50 + rng.integers(0, 50, size),
             "examiner": rng.integers(0, 3, size),
             "arm": rng.choice(["control", "varnish", "sealant"], size),
             "x": x,
@@ -48,6 +49,7 @@ SPECS = {
     "poisson, no groups": "count ~ poisson(x * dose)",
     "poisson, far from zero": "count ~ poisson(x + year)\nprior count.Intercept ~ flat",
     "crossed groups and slopes": "count ~ poisson(x + dose + (1 + x | clinic) + (1 | examiner))",
+    "small groups": "count ~ poisson(x + dose + year + arm + n + score + time + (1 | clinic) + (1 | child))",
     "negative binomial": "count ~ negative_binomial(x + dose + (1 | clinic))",
     "binomial": "r ~ binomial(x + twin + (1 | clinic), trials = n)",
     "binomial probit": "r ~ binomial(x + dose, trials = n, link = probit)",
@@ -64,5 +66,9 @@ SPECS = {
     "perfect specificity": READINGS + "count ~ poisson(truth + x)\nprior w1.specificity = 1",
     "rates with formulas": "latent truth ~ bernoulli(x)\nw1 ~ misclassified(truth, sensitivity = dose + x)\n"
     "w2 ~ misclassified(truth)\ncount ~ poisson(truth + x)",
+    "readings alone": READINGS,
+    "readings alone, with formulas": READINGS.replace(
+        "w2 ~ misclassified(truth", "w2 ~ misclassified(truth, sensitivity = x"
+    ),
     "three states": "diet ~ categorical(x)\ncount ~ poisson(diet + x + dose)",
 }
