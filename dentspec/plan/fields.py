@@ -17,6 +17,11 @@ from dentspec.plan.pilot import rough_fit
 _REASON = "standardised by a rough estimate of each, which untangles them from their sd"
 
 
+def forgo_rearranging(plan: Plan) -> None:
+    """Make a `JagsPlan` an ordinary one. Its rearrangements cannot follow a field's recursion."""
+    plan.__class__ = Plan
+
+
 def refitted(plan: Plan, family: Family) -> Plan:
     if plan.conjugate or not plan.hoists or not isinstance(family, Autologistic) or not family.predictor.groups:
         return plan
