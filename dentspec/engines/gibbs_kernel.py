@@ -3,20 +3,24 @@
 These are the two halves of its `DiscreteHMCGibbs`, which itself takes only models written in NumPyro.
 """
 
-import jax
+from collections.abc import Iterable
+
 import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.gibbs import discrete_gibbs_sweep, select_discrete_proposal
 
 from dentspec.engines.chains import Task
 from dentspec.engines.gibbs import given_indicators, indicators
-from dentspec.engines.nuts_kernel import Kernel
+from dentspec.engines.nuts_kernel import Kernel, _arrays
 from dentspec.engines.nuts_metric import Metric, dense_size
+from dentspec.engines.nuts_ridges import Ridges
 from dentspec.engines.nuts_state import State
 from dentspec.evaluate.compiled import Compiled
 from dentspec.evaluate.observed import recorded
+from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.tensor import Values, sizes
 from dentspec.evaluate.unconstrained import Unconstrained, Unknowns
+from dentspec.graph.expr import Expr
 from dentspec.graph.nodes import Graph
 
 # Not the modified proposal: it always proposes a flip, so indicators that the data say nothing about move in step.
@@ -24,7 +28,7 @@ _PROPOSAL = select_discrete_proposal(random_walk=False, modified=False)
 
 
 class _WithIndicators(Unconstrained):
-    """The indicators end the vector. They have no gradient, so without momentum a trajectory leaves them alone."""
+    """The indicators end the vector. Rounded, they have no gradient, so without momentum they stay put."""
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(given_indicators(graph))
@@ -35,9 +39,9 @@ class _WithIndicators(Unconstrained):
             self.unknowns.append(Unknowns(node, values, np.flatnonzero(blank)))
         self.sizes = [len(unknowns.places) for unknowns in self.unknowns]
 
-    def log_density(self, vector: Values) -> Values:
-        held = jax.lax.stop_gradient(vector[self.continuous :])
-        return super().log_density(jnp.concatenate([vector[: self.continuous], held]))
+    def scope(self, vector: Values, exprs: Iterable[Expr]) -> tuple[Scope, Values]:
+        continuous, states = jnp.split(vector, [self.continuous])
+        return super().scope(jnp.concatenate([continuous, jnp.round(states)]), exprs)
 
 
 class GibbsKernel(Kernel):
@@ -48,28 +52,27 @@ class GibbsKernel(Kernel):
         self.size, self.dense = sum(self._space.sizes), dense_size(self._space.continuous_sizes)
         self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
-        self._sweep = Compiled(self._transition, vector, vector, vector, vector, np.eye(self.dense), np.zeros(3), key)
+        self._plain = Metric(np.ones(self.size), np.eye(self.dense), Ridges.none(self.dense, self.size))
+        self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(3), key)
         self._gibbs = Compiled(self._draw_indicators, vector, np.zeros(()), key)
 
     def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:
         if step:
             key = rng.integers(2**32, size=2, dtype=np.uint32)
-            position, potential = map(np.asarray, self._gibbs(state.position, np.array(state.potential), key))
+            position = np.asarray(self._gibbs(state.position, np.array(state.potential), key))
             if not np.array_equal(position, state.position):
-                # A step of length 0 is surely accepted from a higher potential, and gives the new gradient.
-                stale = state._replace(position=position, potential=float(potential) + 1)
-                state = super().sweep(stale, metric, 0.0, 1, rng)
+                state = self._at(position)
         return super().sweep(state, metric, step, depth, rng)
 
-    def _draw_indicators(self, position: Values, potential: Values, key: Values) -> tuple[Values, Values]:
+    def _draw_indicators(self, position: Values, potential: Values, key: Values) -> Values:
         continuous, states = jnp.split(position, [self._space.continuous])
 
         def potential_at(states: Values) -> Values:
             return -self._space.log_density(jnp.concatenate([continuous, states]))
 
-        two_each = jnp.full(len(states), 2)
-        states, potential = discrete_gibbs_sweep(key, states.astype(int), potential, potential_at, two_each, _PROPOSAL)
-        return jnp.concatenate([continuous, states]), potential
+        states, two_each = jnp.round(states).astype(int), jnp.full(len(states), 2)
+        states, _ = discrete_gibbs_sweep(key, states, potential, potential_at, two_each, _PROPOSAL)
+        return jnp.concatenate([continuous, states])
 
     def _transition(self, *arguments: Values) -> Values:
         position, gradient, momentum, *rest = arguments
