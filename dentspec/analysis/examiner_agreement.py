@@ -21,6 +21,7 @@ from dentspec.model.priors import POSITIVE
 _WIDEST = 1500  # examiners times steps; a draw's tables hold the square of it
 _PRODUCTS_PER_DRAW = 200_000_000  # past this, each draw takes a sample of the units
 _FEWEST_UNITS = 200
+_TAIL = 8  # sds; smaller probabilities change nothing, and their products are subnormal and slow
 _NUMBERS = ("mean", "q2.5", "q97.5", "observed", "observed_pairs")
 
 
@@ -52,9 +53,12 @@ def _range(steps: Steps, positive: bool) -> range:
 
 
 def _table(fitted: Fitted, family: Normal, reading: Reading, steps: Steps, numbers: range) -> pd.DataFrame:
+    from threadpoolctl import threadpool_limits
+
     cuts = (np.array(numbers[1:]) - steps.below) * steps.size
     predicted = _predicted(fitted, family, reading, np.log(cuts) if family.support == POSITIVE else cuts)
-    draws = np.array([indices(pair_tables(shares)) for shares in predicted])
+    with threadpool_limits(1):  # on a busy machine, threads make these small products ten times slower
+        draws = np.array([indices(pair_tables(shares)) for shares in predicted])
     tables = _recorded(family, reading, steps, numbers)
     observed, examiners = indices(tables), reading.examiner.labels
     names, truth = (*examiners, unused(f"true {reading.truth.parents[0].name}", examiners)), len(examiners)
@@ -98,7 +102,7 @@ def _predicted(fitted: Fitted, family: Normal, reading: Reading, cuts: Floats) -
         units = rng.permutation(len(truth))[:most]
         rows = order[first[units] + rng.integers(count[units])]
         centres = truth[units, None] + sum(values[draw, codes[rows]] for values, codes in parts)
-        below = ndtr((cuts - centres[..., None]) / sigmas[draw, sigma_codes[rows], None])
+        below = ndtr(((cuts - centres[..., None]) / sigmas[draw, sigma_codes[rows], None]).clip(-_TAIL, _TAIL))
         below = np.concatenate([below, truth[units, None, None] < cuts], axis=1)
         yield np.diff(below, axis=-1, prepend=0, append=1)
 

@@ -73,7 +73,10 @@ class Sticks:
         (prior,) = self.atoms.priors
         is_normal = prior is not None and prior.name == "normal" and prior.power == 1
         return (
-            build.plan.hoists and not build.plan.conjugate and is_normal and self.prior_weights.max() > _LEADING_WEIGHT
+            build.plan.hoists
+            and not build.plan.conjugate
+            and is_normal
+            and float(self.prior_weights.max()) > _LEADING_WEIGHT
         )
 
     def _standardised(self, build: Lowering, atom: Ref, weight: Ref, j: Plate, k: Plate) -> None:
