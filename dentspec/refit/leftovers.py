@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from dentspec import expr as syntax
-from dentspec.model.prior_book import canonical
 from dentspec.refit.terms import selections
 from dentspec.syntax import spec
 from dentspec.syntax.editing import Editor
@@ -56,7 +55,7 @@ def _is_lost(name: str, unused: set[str], imputed: set[str], dropped: set[str]) 
 def _without_priors(
     editor: Editor, statements: list[spec.Statement], lost: set[str], left: set[str]
 ) -> list[spec.Statement]:
-    idle = [s for s in statements if isinstance(s, spec.Prior) and _is_orphan(canonical(s.target), lost, left)]
+    idle = [s for s in statements if isinstance(s, spec.Prior) and _is_orphan(str(s.target), lost, left)]
     for prior in idle:
         editor.remove(prior)
     return [statement for statement in statements if statement not in idle]
@@ -91,7 +90,7 @@ def _is_orphan(target: str, lost: set[str], left: set[str]) -> bool:
 
 def _mentions(source: syntax.Expr) -> Iterator[str]:
     if isinstance(source, syntax.Name | syntax.Member | syntax.Labelled) or getattr(source, "operator", "") == ":":
-        yield canonical(source)
+        yield str(source)
     else:
         for part in source.children():
             yield from _mentions(part)

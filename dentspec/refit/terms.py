@@ -9,7 +9,7 @@ import pandas as pd
 
 from dentspec import expr as syntax
 from dentspec.model.formula import Summand, summands
-from dentspec.model.prior_book import canonical, targets
+from dentspec.model.prior_book import targets
 from dentspec.syntax.editing import Editor, parameter_text
 from dentspec.syntax.spec import Prior, Relation
 
@@ -40,7 +40,7 @@ class _Effect:
 
 def choose_terms(editor: Editor, table: pd.DataFrame) -> set[str]:
     """Make the edits, given a row for each selected coefficient. Returns the names of those that leave the spec."""
-    priors = {canonical(s.target): s for s in editor.statements if isinstance(s, Prior)}
+    priors = {str(s.target): s for s in editor.statements if isinstance(s, Prior)}
     following, gone = defaultdict[Prior | Relation, dict[str, str]](dict), set[str]()
     obsolete = {prior for prior in priors.values() if _is_about_selection(prior, table)}
     for relation in (s for s in editor.statements if isinstance(s, Relation)):
@@ -94,7 +94,7 @@ def _is_needed(term: Summand, terms: dict[Summand, list[_Effect]]) -> bool:
 
 
 def _is_about_selection(prior: Prior, table: pd.DataFrame) -> bool:
-    found = re.search(r"\.(selected|inclusion)(?:\((.*)\)(\[.*\])?)?$", canonical(prior.target))
+    found = re.search(r"\.(selected|inclusion)(?:\((.*)\)(\[.*\])?)?$", str(prior.target))
     return found is not None and (found[2] is None or found[2] in set(table["term"]))
 
 

@@ -124,7 +124,7 @@ def _widen_intercept(predictor: Predictor, terms: Sequence[Selected]) -> None:
     """Its default prior is about covariates of 0, so it must allow for these slopes as it does for the others."""
     if predictor.intercept is None or (intercept := predictor.intercept.coefficient) is None:
         return
-    carried = [term.reach * float(np.linalg.norm(term.means)) for term in terms]
+    carried = [term.reach * float(np.linalg.norm(term.means)) * len(term.means) ** 0.5 for term in terms]
 
     def widened(prior: Prior | None) -> Prior | None:
         if prior is None or prior.span or not prior.constants:
