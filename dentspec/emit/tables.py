@@ -43,7 +43,7 @@ class Tables:
         """The text does not define these nodes, so their names may serve again."""
         for name in names:
             self._taken.discard(_folded(name))
-            del self._defined[name]
+            self._defined.pop(name, None)
 
     def is_node(self, name: str) -> bool:
         return name in self._defined

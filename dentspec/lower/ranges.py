@@ -1,4 +1,4 @@
-"""Which loops of the likelihood JAGS should compute as vectors, and over which ranges of rows.
+"""The fastest form on JAGS of each loop of the likelihood: mostly vectors, over ranges of rows.
 
 JAGS spends far more on visiting a node than on its arithmetic. But a change in one group's effect recomputes every
 range that holds a row of that group, so the rows are split by the groups that they index.
@@ -21,8 +21,9 @@ from dentspec.lower.row import NotOneRow, Row
 
 type Split = tuple[tuple[Expr, int], ...]  # indices, each with how many consecutive values a range may hold
 
-# Measured in the time that one element of a vector takes: a scalar node, one with no logs, the start of a vector.
-_SCALAR_COST, _CHEAP_COST, _RANGE_COST = 6, 3, 15
+# Measured in the time that one element of a vector takes: the start of a vector, and a row of scalar nodes, which
+# costs more once the rows no longer fit in the processor's cache.
+_RANGE_COST, _ROW_COST, _UNCACHED_ROW_COST, _CACHED_ROWS = 15, 6, 15, 2000
 _WIDTHS = (1, 3, 10, 30)  # how many groups may share a range, where each has few rows
 # Vector code is harder to read, so it must be clearly faster, and on a table large enough to matter.
 _LEAST_GAIN, _FEWEST_ROWS = 1.5, 300
@@ -111,7 +112,9 @@ def _faster(graph: Graph, node: Factor) -> RowFactor | None:
         codes = {index: Reader(graph.data, [plate]).whole(index) for index in indices}
         shared = max(len(sampled) - len(indices), 0)
         split, cost = _best_split(codes, shared, plate.size)
-        if _LEAST_GAIN * cost < (_CHEAP_COST if probability else _SCALAR_COST) * plate.size * (shared + len(indices)):
+        # With no logs, a row has about half as many nodes.
+        each = (_ROW_COST if plate.size <= _CACHED_ROWS else _UNCACHED_ROW_COST) / (2 if probability else 1)
+        if _LEAST_GAIN * cost < each * plate.size * (shared + len(indices)):
             return RangedFactor(**vars(node), row=value, names=tuple(row.names.items()), split=split)
     return RowFactor(**vars(node), row=value) if probability else None
 
