@@ -58,7 +58,7 @@ def _table(fitted: Fitted, family: Normal, reading: Reading, steps: Steps, numbe
     cuts = (np.array(numbers[1:]) - steps.below) * steps.size
     predicted = _predicted(fitted, family, reading, np.log(cuts) if family.support == POSITIVE else cuts)
     with threadpool_limits(1):  # on a busy machine, threads make these small products ten times slower
-        draws = np.array([indices(pair_tables(shares)) for shares in predicted])
+        draws = np.array([indices(tables) for tables in predicted])
     tables = _recorded(family, reading, steps, numbers)
     observed, examiners = indices(tables), reading.examiner.labels
     names, truth = (*examiners, unused(f"true {reading.truth.parents[0].name}", examiners)), len(examiners)
@@ -86,7 +86,7 @@ def _recorded(family: Normal, reading: Reading, steps: Steps, numbers: range) ->
 
 
 def _predicted(fitted: Fitted, family: Normal, reading: Reading, cuts: Floats) -> Iterator[Floats]:
-    """For each draw, unit by reader by step: the probability of a new reading. The last reader is the truth."""
+    """For each draw, the expected table of two new readings of a unit, for each two readers. The truth is last."""
     from scipy.special import ndtr
 
     (latent,), rng = reading.truth.parents, np.random.default_rng(0)
@@ -98,13 +98,28 @@ def _predicted(fitted: Fitted, family: Normal, reading: Reading, cuts: Floats) -
     sigma_codes = family.sigma_by.codes if family.sigma_by else np.zeros_like(latent.level.codes)
     order, first, count = _like_rows(reading)
     most = max(_PRODUCTS_PER_DRAW // (first.shape[1] * (len(cuts) + 1)) ** 2, _FEWEST_UNITS)
+    repeats, own = _repeats(reading), np.arange(first.shape[1])
     for draw, truth in enumerate(truths):
         units = rng.permutation(len(truth))[:most]
         rows = order[first[units] + rng.integers(count[units])]
+        rows = np.stack([rows, repeats[rows]])
         centres = truth[units, None] + sum(values[draw, codes[rows]] for values, codes in parts)
         below = ndtr(((cuts - centres[..., None]) / sigmas[draw, sigma_codes[rows], None]).clip(-_TAIL, _TAIL))
-        below = np.concatenate([below, truth[units, None, None] < cuts], axis=1)
-        yield np.diff(below, axis=-1, prepend=0, append=1)
+        once, again = np.diff(below, prepend=0, append=1)
+        exactly = np.diff(1.0 * (truth[units, None, None] < cuts), prepend=0, append=1)
+        tables = pair_tables(np.concatenate([once, exactly], axis=1))
+        repeated = once.transpose(1, 2, 0) @ again.swapaxes(0, 1)
+        tables[own, own] = repeated + repeated.swapaxes(1, 2)
+        yield tables
+
+
+def _repeats(reading: Reading) -> Ints:
+    """For each row, the examiner's next reading of that unit, or else the first. Its bias may differ, by occasion."""
+    codes, first = group((reading.truth.parents[0].level.codes, reading.examiner.codes), len(reading.examiner.codes))
+    order, repeats = np.argsort(codes, kind="stable"), first[codes]
+    follows = np.diff(codes[order]) == 0
+    repeats[order[:-1][follows]] = order[1:][follows]
+    return repeats
 
 
 def _like_rows(reading: Reading) -> tuple[Ints, Ints, Ints]:

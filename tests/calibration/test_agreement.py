@@ -95,3 +95,15 @@ def test_every_pair_matches_a_direct_calculation(family, truth, steps):
         np.testing.assert_allclose(found["observed"], expected)
         if seen:
             assert (found["observed_pairs"] == len(seen) / (2 if a == b else 1)).all()
+
+
+def test_an_examiners_own_repeats_differ_by_their_occasions():
+    require("pyjags")
+    frame = pd.DataFrame(product(range(8), "SA", (0, 1)), columns=["site", "who", "later"])
+    frame["mm"] = np.floor(TRUTH[frame.site]) + 3 * frame.later
+    text = (
+        "latent depth ~ normal(1, per = site)\nmm ~ normal(0 + later + offset(depth), sigma = who, floor = 1)\n"
+        "prior mm.later = 3\nprior mm.sigma = 0.1"
+    )
+    table = dentspec.parse(text).fit(frame, random_seed=1, chains=1, draws=5).tables["mm.agreement"]
+    assert table.query("first == second and index == 'within_one_step'")["mean"].max() < 0.001
