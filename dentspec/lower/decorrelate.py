@@ -15,8 +15,9 @@ from dentspec.model.lowering import Lowering
 
 # Beyond these the approximation takes too long. Levels with more units stay at their rough estimates.
 _MOST_SCALARS, _MOST_EFFECTS = 60, 200
-# A parameter's variance, over its variance given all the others: about how many times more sweeps it needs.
-_WORTH_UNTANGLING = 2.5
+# A parameter's variance, over its variance given all the others: about how many times more sweeps it needs. A small
+# model is quick anyway, so there it takes more to justify the longer code.
+_TANGLED, _TANGLED_IF_SMALL, _SMALL = 1.5, 2.5, 1000
 
 
 def decorrelate(build: Lowering, held: set[str]) -> None:
@@ -44,7 +45,9 @@ def decorrelate(build: Lowering, held: set[str]) -> None:
     centres = {target: Start(hint.centre, ZERO) for target, hint in build.hints.items()}
     start = Starter(graph, centres, [node.target.name for node in drawn])(np.random.default_rng(0))
     normal = approximate(graph, start, [*scalars, *effects])
-    if normal and (normal.sds**2 * normal.precision.diagonal())[: len(scalars)].max() > _WORTH_UNTANGLING:
+    is_small = all(plate.size < _SMALL for node in graph.nodes for plate in node.plates)
+    tangled = _TANGLED_IF_SMALL if is_small else _TANGLED
+    if normal and (normal.sds**2 * normal.precision.diagonal())[: len(scalars)].max() > tangled:
         shear = Shear(build, normal, scalars, effects)
         # Effects are predicted from every scalar, so the scalars go first.
         nodes = sorted(graph.nodes, key=lambda node: node.target.name not in first)

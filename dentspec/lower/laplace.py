@@ -52,6 +52,7 @@ class _Scoring:
         ends = np.cumsum([unknown.count for unknown in unknowns])
         self._places = [np.arange(end - unknown.count, end) for unknown, end in zip(unknowns, ends, strict=True)]
         self._sizes = np.repeat([unknown.size for unknown in unknowns], [unknown.count for unknown in unknowns])
+        self._is_limited = np.repeat([not u.scale.is_identity for u in unknowns], [u.count for u in unknowns])
         terms = [node for node in graph.nodes if not isinstance(node, Deterministic)]
         slot = self._tape.slot
         self._densities = [slot(_log_density(node), node.plates) for node in terms]
@@ -73,9 +74,10 @@ class _Scoring:
                 return None
             if np.linalg.eigvalsh(precision / np.sqrt(np.outer(*[precision.diagonal()] * 2)))[0] < _NEARLY_SINGULAR:
                 return None
-            step = np.linalg.solve(precision, gradient)
-            if step @ gradient < _CLOSE:
+            if np.linalg.solve(precision, gradient) @ gradient < _CLOSE:
                 return Normal(point, precision)
+            # A log or a logit flattens out towards its limit, so its steps are kept to about 1.
+            step = np.linalg.solve(precision + np.diag(abs(gradient) * self._is_limited), gradient)
             for _ in range(_MOST_HALVINGS):
                 if (reached := self._move(point + step)) > height:
                     break
