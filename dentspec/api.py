@@ -120,7 +120,16 @@ class Model:
         model = self.bind(data)
         engine = self._engine(model, engine)
         program = lower(model, plan(model, engine, plain, "ignored" if prior_only else "used"))
-        run = _sample(program, engine, settings)
+
+        def meanwhile() -> None:
+            """Slow imports, and a warning that should not wait for the end, while the chains warm up."""
+            import_module("dentspec.results.fit")
+            from dentspec.analysis.catalogue import foresee
+
+            for caution in () if prior_only else foresee(model):
+                self.warn(str(caution))
+
+        run = _sample(program, engine, settings, meanwhile)
         from dentspec.analysis.catalogue import analyse
         from dentspec.analysis.findings import Findings, Fitted
         from dentspec.results.fit import Fit
@@ -172,17 +181,11 @@ class Model:
 _BUNDLE_SETTINGS = ("chains", "warmup", "draws", "seed")
 
 
-def _sample(program: Program, engine: str, settings: Settings) -> Run:
-    def import_results() -> None:
-        import_module("dentspec.results.fit")
-        import_module("dentspec.analysis.catalogue")
-
+def _sample(program: Program, engine: str, settings: Settings, meanwhile: Callable[[], None]) -> Run:
     if not program.cut:
-        return sample(program, engine, settings, import_results)
+        return sample(program, engine, settings, meanwhile)
     cut = Cut(program)
-    first = sample(
-        cut.first_stage(), engine, replace(settings, draws=None, ess=max(settings.ess, 1000)), import_results
-    )
+    first = sample(cut.first_stage(), engine, replace(settings, draws=None, ess=max(settings.ess, 1000)), meanwhile)
     if first.ending == "interrupted":
         raise DentspecError("interrupted before the main data were reached, so there are no draws to keep")
     if not first.converged:

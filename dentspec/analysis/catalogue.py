@@ -11,6 +11,8 @@ from dentspec.analysis import (
     validation_conflict,
 )
 from dentspec.analysis.findings import Analysis, Findings, Fitted
+from dentspec.errors import Caution
+from dentspec.model.model import BoundModel
 
 ANALYSES: tuple[Analysis, ...] = (
     dispersion.analyse,
@@ -31,3 +33,8 @@ def analyse(fitted: Fitted) -> Findings:
         together.tables |= findings.tables
         together.units |= findings.units
     return together
+
+
+def foresee(model: BoundModel) -> list[Caution]:
+    """What can be said before there are any draws."""
+    return dispersion.foresee(model)
