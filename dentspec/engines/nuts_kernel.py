@@ -18,7 +18,9 @@ from dentspec.errors import DentspecError
 from dentspec.evaluate.blanks import span
 from dentspec.evaluate.compiled import Compiled
 from dentspec.evaluate.density import Point, first_impossible
+from dentspec.evaluate.scope import needed
 from dentspec.evaluate.tensor import Values, sizes
+from dentspec.evaluate.terms import density_inputs
 from dentspec.evaluate.unconstrained import Unconstrained
 from dentspec.graph.expr import Ref
 
@@ -29,7 +31,8 @@ class Kernel:
     def __init__(self, task: Task) -> None:
         self._task, self._space = task, Unconstrained(task.graph)
         self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes)
-        self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)  # a measure of its cost
+        computed = needed(task.graph, density_inputs(task.graph))
+        self.elements = sum(int(np.prod(sizes(node.plates))) for node in computed)  # a measure of its cost
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
         self._plain = Metric(np.ones(self.size), np.eye(self.dense), Ridges.none(self.dense, self.size))
         self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(3), key)

@@ -29,6 +29,17 @@ def unbounded(value: Values, lower: Values, upper: Values) -> Values:
         return np.select([has_lower & has_upper, has_lower, has_upper], [above - below, above, below], value)
 
 
+def eased(free: Values, knee: Values) -> tuple[Values, Values]:
+    """What `bounded` should take in place of `free` to grow linearly past `knee`, and the log of its slope."""
+    log_growth = jnp.log(softplus(free))
+    return knee + log_growth, -softplus(-free) - log_growth
+
+
+def uneased(value: Values, knee: Values) -> Values:
+    growth = np.exp(value - knee)
+    return growth + np.log(-np.expm1(-growth))
+
+
 def _choose(condition: Values, yes: Values, no: Values) -> Values:
     """`where`, leaving no trace in the compiled code when the data settle it for all elements alike."""
     if known(condition) and (condition.all() or not condition.any()):

@@ -14,7 +14,8 @@ from dentspec.evaluate.observed import bounds, limits, recorded
 from dentspec.evaluate.scope import Scope, needed
 from dentspec.evaluate.tensor import Tensor, Values, ordered
 from dentspec.evaluate.terms import density_inputs, total
-from dentspec.evaluate.transforms import bounded, unbounded
+from dentspec.evaluate.transforms import bounded, eased, unbounded, uneased
+from dentspec.graph.eased import Eased
 from dentspec.graph.expr import Expr
 from dentspec.graph.nodes import Deterministic, Graph, Stochastic
 
@@ -68,6 +69,8 @@ class Unconstrained:
         for unknowns in self.unknowns:
             node = unknowns.node
             parts.append(np.ravel(unbounded(*map(unknowns.pick, (scope(node.target), *bounds(node, scope))))))
+            if isinstance(node, Eased):
+                parts[-1] = uneased(parts[-1], _knee(node, scope))
             if not np.isfinite(parts[-1]).all():
                 raise DentspecError(
                     f"the starting value of `{node.target.name}` is not strictly within its limits",
@@ -87,6 +90,9 @@ class Unconstrained:
                 scope.define(node, Tensor(recorded(node, self.graph.data)[0], ordered(node.plates)))
             else:
                 unknowns, picked = free[id(node)]
+                if isinstance(node, Eased):
+                    picked, log_slope = eased(picked, _knee(node, scope))
+                    log_jacobian += log_slope.sum()
                 if any(limits(node)):
                     picked, log_slope = bounded(picked, *map(unknowns.pick, bounds(node, scope)))
                     log_jacobian += log_slope.sum()
@@ -96,3 +102,9 @@ class Unconstrained:
     def log_density(self, vector: Values) -> Values:
         scope, log_jacobian = self.scope(vector, density_inputs(self.graph))
         return total(scope, self._observed) + log_jacobian
+
+
+def _knee(node: Eased, scope: Scope) -> Values:
+    """On the unbounded scale. Its limits are constants."""
+    lower, upper = (limit.values for limit in bounds(node, scope))
+    return unbounded(lower + node.knee, lower, upper)

@@ -9,12 +9,16 @@ from dataclasses import replace
 import numpy as np
 
 from dentspec.features.autologistic.family import Autologistic
+from dentspec.graph.eased import Eased
+from dentspec.graph.nodes import Stochastic
 from dentspec.model.choices import Form, Plan
+from dentspec.model.lowering import Lowering
 from dentspec.model.terms import GroupTerm
 from dentspec.model.variable import Family
 from dentspec.plan.pilot import rough_fit
 
 _REASON = "standardised by a rough estimate of each, which untangles them from their sd"
+_KNEE, _ROOM = 0.3, 10  # in usual sds; an upper limit that is any nearer needs the logit scale
 
 
 def forgo_rearranging(plan: Plan) -> None:
@@ -41,3 +45,15 @@ def refitted(plan: Plan, family: Family) -> Plan:
         else:
             guesses[estimate.term.coefficient] = replace(guesses[estimate.term.coefficient], centre=estimate.effects)
     return replace(plan, forms=forms, guesses=guesses)
+
+
+def ease_sds(build: Lowering, family: Family) -> None:
+    """Neighbors and a tooth's effect explain much the same, so the data seldom rule out an sd near 0."""
+    for group in (group for predictor in family.predictors for group in predictor.groups):
+        (prior,), usual = group.sd.priors, float(np.mean(group.sd.guess.centre))
+        if prior and prior.constants is not None and prior.support[1] > _ROOM * usual + max(prior.support[0], 0):
+            target = group.sd.value(build)
+            build.nodes = [
+                Eased(**vars(node), knee=_KNEE * usual) if type(node) is Stochastic and node.target == target else node
+                for node in build.nodes
+            ]
