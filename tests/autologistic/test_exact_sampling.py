@@ -46,7 +46,9 @@ def test_a_survey_finds_how_the_mean_of_a_normal_follows_its_first_elements():
 
 def test_the_default_engine_is_nuts_and_reports_every_site():
     frame = mouths.mouths(np.random.default_rng(0), children=8)
-    fit = dentspec.parse(mouths.CASES["corrected"].spec).fit(frame, chains=1, warmup=40, draws=20, random_seed=1)
+    known_rates = "prior w.sensitivity = 0.95\nprior w.specificity = 0.95\n"
+    spec = mouths.CASES["corrected"].spec.replace(mouths.RATES, known_rates)
+    fit = dentspec.parse(spec).fit(frame, chains=1, warmup=40, draws=20, random_seed=1)
     assert fit.engine == "nuts"
     chances = fit.units["row"].set_index("row")["t.probability"][(frame.index + 1).astype(str)].to_numpy()
     assert chances[frame.w == 1].mean() > chances[frame.w == 0].mean() + 0.3
