@@ -82,7 +82,7 @@ def test_value_and_gradient_equal_enumeration(name, seed, plain):
     for node, values in point.items():
         direction = trial.rng.normal(size=values.shape)
         up, down = (trial.enumerated(point | {node: values + sign * step * direction}).sum() for sign in (1, -1))
-        assert np.sum(gradient[node] * direction) == pytest.approx((up - down) / (2 * step), abs=1e-5), node
+        assert np.vdot(np.asarray(gradient[node]), direction) == pytest.approx((up - down) / (2 * step), abs=1e-5), node
 
 
 @pytest.mark.parametrize("name", ["corrected", "blanks"])
