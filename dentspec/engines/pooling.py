@@ -43,12 +43,12 @@ def equalised(parts: Sequence[Part]) -> list[Part]:
 
 
 def pooled_draws(parts: Sequence[Part]) -> Draws:
-    """Each chain holds its draws of the first fit, then of the second, and so on. The snapshots are left out."""
+    """Each chain holds its draws of the first fit, then of the second, and so on. Only a lone fit keeps snapshots."""
     each = [part.draws for part in parts]
     return Draws(
         np.concatenate([draws.outputs for draws in each], axis=1),
         {name: np.concatenate([draws.stats[name] for draws in each], axis=1) for name in each[0].stats},
-        snapshots={},
+        snapshots=each[0].snapshots if len(each) == 1 else {},
         snapshots_thinned=any(draws.snapshots_thinned for draws in each),
         warmup=max(draws.warmup for draws in each),
         thin=max(draws.thin for draws in each),

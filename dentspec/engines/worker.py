@@ -17,6 +17,8 @@ from dentspec.engines.messages import Job, Report, Series, receive, send
 from dentspec.errors import DentspecError
 
 _TURN_SECONDS = 0.2
+# Each turn sets and clears monitors, at the cost of about a sweep for each, so slow models take longer turns.
+_AMPLE_TURN, _LONGEST_TURN_SECONDS = 64, 2.0
 _LONGEST_TURN = 50_000  # sweeps
 _PR_SET_PDEATHSIG = 1
 
@@ -56,17 +58,18 @@ def _reports(job: Job) -> Iterator[Report]:
     while not (schedule.fixed and done == schedule.first_check):
         # A turn ends at a check, so that the main process can stop as early as the rule allows.
         sweeps = min(turn, -done if done < 0 else schedule.check_after(done) - done)
-        began = time.perf_counter()
+        began = time.process_time()
         for number, chain in chains.items():
             if done < 0:
                 chain.warm(sweeps)
                 yield Report(job.number, number, done, done + sweeps)
             else:
                 yield _advance(job, number, chain, done, sweeps)
-        pace = (time.perf_counter() - began) / (len(chains) * sweeps)
+        pace = max(time.process_time() - began, 1e-6) / (len(chains) * sweeps)
         done += sweeps
         # The pace of the warm-up says little about what follows it.
-        turn = max(1, int(min(_TURN_SECONDS / pace, 8 * turn, _LONGEST_TURN))) if done else 1
+        wanted = max(1, _TURN_SECONDS / pace, min(_AMPLE_TURN, _LONGEST_TURN_SECONDS / pace))
+        turn = int(min(wanted, 8 * turn, _LONGEST_TURN)) if done else 1
 
 
 def _advance(job: Job, number: int, chain: Chain, done: int, sweeps: int) -> Report:
