@@ -21,6 +21,7 @@ class Task:
     outputs: tuple[Ref, ...]  # the elements to record at every sweep
     nodes: tuple[str, ...]  # the arrays, stochastic or deterministic, to record whole in a snapshot
     use_glm: bool
+    attempt: int = 0  # how many earlier runs of it diverged; each asks for smaller steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,8 +37,9 @@ def _engine_for(program: Program, engine: str) -> Engine:
 
 
 class Driver:
-    def __init__(self, program: Program, engine: str, settings: Settings, number: int, fits: int) -> None:
-        self._program, self._settings, self._number = program, settings, number
+    def __init__(self, program: Program, engine: str, settings: Settings, number: int, fits: int, attempt: int) -> None:
+        self._program, self._settings, self._attempt = program, settings, attempt
+        self._number = number + attempt * fits
         self._engine = _engine_for(program, engine)
         self._dtypes = snapshot_dtypes(program)
         shapes = program.graph.shapes()
@@ -51,7 +52,9 @@ class Driver:
         program, chains = self._program, self._settings.chains
         count = workers.provide_for(chains)
         elements = tuple(output.element for output in program.outputs)
-        sampler = self._engine.sampler(Task(program.graph, elements, tuple(self._dtypes), program.use_glm))
+        sampler = self._engine.sampler(
+            Task(program.graph, elements, tuple(self._dtypes), program.use_glm, self._attempt)
+        )
         for worker in range(count):
             origins = {}
             for chain in range(worker, chains, count):

@@ -41,4 +41,4 @@ class NutsSampler:
         return Kernel(self.task)
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> NutsChain:
-        return NutsChain(self._kernel, start, seed, warmup)
+        return NutsChain(self._kernel, start, seed, warmup, self.task.attempt)

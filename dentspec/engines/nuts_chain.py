@@ -27,7 +27,8 @@ _TRIAL_WORK = 50_000_000  # gradients times the graph's elements: about half a s
 
 
 class NutsChain:
-    def __init__(self, kernel: "Kernel", start: dict[str, Array], seed: int, warmup: int) -> None:
+    def __init__(self, kernel: "Kernel", start: dict[str, Array], seed: int, warmup: int, attempt: int = 0) -> None:
+        self._targets = _TARGETS[attempt:]
         self._kernel, self._rng, self._warmup = kernel, np.random.default_rng(seed), warmup
         self._state = kernel.begin(start)
         self._estimator = Estimator(self._state.gradient, kernel.dense)
@@ -41,7 +42,7 @@ class NutsChain:
 
     def warm(self, sweeps: int) -> None:
         for _ in range(sweeps):
-            self._tune(_TARGETS[0], _EARLY_DEPTH if self._warmed < _EARLY_SHARE * self._warmup else MOST_DEPTH)
+            self._tune(self._targets[0], _EARLY_DEPTH if self._warmed < _EARLY_SHARE * self._warmup else MOST_DEPTH)
             self._warmed += 1
             self._diverged_late |= self._state.diverging and self._warmed > _LATE_SHARE * self._warmup
             self._estimator.add(self._state.position, self._state.gradient)
@@ -75,7 +76,7 @@ class NutsChain:
         return self._state
 
     def _search_step(self) -> None:
-        self._step.search(lambda step: self._sweep(step, depth=1).acceptance_rate > _TARGETS[0])
+        self._step.search(lambda step: self._sweep(step, depth=1).acceptance_rate > self._targets[0])
 
     def _tune(self, target: float, most_depth: int) -> None:
         step = self._step.current
@@ -85,7 +86,7 @@ class NutsChain:
 
     def _try_ahead(self) -> None:
         """Take the first draws now, while they can be withdrawn. After a divergence, start again with smaller steps."""
-        for target in _TARGETS[1:]:
+        for target in self._targets[1:]:
             if not self._diverged_late and self._trial_passes():
                 return
             self._diverged_late = False

@@ -19,7 +19,7 @@ from dentspec.evaluate.blanks import span
 from dentspec.evaluate.compiled import Compiled
 from dentspec.evaluate.density import Point, first_impossible
 from dentspec.evaluate.scope import needed
-from dentspec.evaluate.tensor import Values, sizes
+from dentspec.evaluate.tensor import Values, sizes, traced
 from dentspec.evaluate.terms import density_inputs
 from dentspec.evaluate.unconstrained import Unconstrained
 from dentspec.graph.expr import Ref
@@ -74,7 +74,7 @@ class Kernel:
     def _snapshot(self) -> Compiled:
         def whole(position: Values) -> dict[str, Values]:
             scope, _ = self._space.scope(position, map(Ref, self._task.nodes))
-            return {name: jnp.asarray(scope.whole(name)) for name in self._task.nodes}
+            return {name: jnp.asarray(traced(scope.whole(name))) for name in self._task.nodes}
 
         return Compiled(whole, np.zeros(self.size))
 
@@ -129,7 +129,7 @@ class Kernel:
         parts = [jnp.zeros(0)]
         for name, numbers in by_name.items():
             places = np.array([[span(index).start for index in outputs[number].indices] for number in numbers])
-            parts.append(jnp.broadcast_to(jnp.asarray(scope.whole(name))[tuple(places.T)], len(numbers)))
+            parts.append(jnp.broadcast_to(jnp.asarray(traced(scope.whole(name)))[tuple(places.T)], len(numbers)))
         return jnp.concatenate(parts)[np.argsort([n for numbers in by_name.values() for n in numbers])]
 
 

@@ -19,6 +19,8 @@ from dentspec.graph.program import Program
 
 ENGINES = ("jags", "nuts")
 
+_ATTEMPTS = 3  # a run that diverges is made again with smaller steps
+
 _started_early: list[Workers] = []
 
 
@@ -94,13 +96,18 @@ def _fit_each(
         try:
             for number, program in enumerate(programs):
                 progress.begin(number)
-                driver = Driver(program, workers.engine, share, number, len(programs))
-                driver.start(workers)
-                if number == 0:
-                    meanwhile()
-                if (part := driver.follow(workers, progress, deadline)) is None:
+                for attempt in range(_ATTEMPTS):
+                    driver = Driver(program, workers.engine, share, number, len(programs), attempt)
+                    driver.start(workers)
+                    if number == attempt == 0:
+                        meanwhile()
+                    if (part := driver.follow(workers, progress, deadline)) is None:
+                        break
+                    parts[number:] = [part]
+                    if not part.draws.divergences or settings.draws is not None:
+                        break
+                if len(parts) == number:
                     break
-                parts.append(part)
             else:
                 return parts, "finished"
         except KeyboardInterrupt:

@@ -61,6 +61,13 @@ def test_ctrl_c_keeps_the_draws_so_far(monkeypatch):
     assert "interrupted" in verdict(run, program)
 
 
+def test_a_run_that_diverges_is_made_again_more_carefully(monkeypatch):
+    program = scripted(monkeypatch)
+    monkeypatch.setattr(jags, "sampler", lambda task: Scripted(diverges_at=-1 if task.attempt else 17))
+    assert sample(program, "jags", Settings(seed=1)).converged
+    assert not sample(program, "jags", Settings(seed=1, draws=1000)).converged
+
+
 def test_a_divergence_is_non_convergence(monkeypatch):
     program = scripted(monkeypatch, diverges_at=17)
     run = sample(program, "jags", Settings(seed=1))
