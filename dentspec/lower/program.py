@@ -12,18 +12,18 @@ from dentspec.graph.program import Output, Pointwise, Program
 from dentspec.graph.rewrite import refs
 from dentspec.lower import likelihood, sum_out
 from dentspec.lower.decorrelate import decorrelate
+from dentspec.lower.ease import ease_sds
 from dentspec.lower.merge import merge_equal_rows
 from dentspec.lower.ranges import with_faster_rows
 from dentspec.model.choices import Plan
 from dentspec.model.clusters import clusters
 from dentspec.model.lowering import Lowering
 from dentspec.model.model import BoundModel
-from dentspec.plan.planner import JagsPlan
 
 
 def lower(model: BoundModel, plan: Plan) -> Program:
     build = _write(model, plan)
-    if not isinstance(plan, JagsPlan):
+    if not plan.rearranges:
         return _finish(model, build)
     if _gains_from_decorrelation(model, plan):
         sds = refs(group.sd.value(build) for predictor in model.predictors for group in predictor.groups)
@@ -56,6 +56,7 @@ def _write(model: BoundModel, plan: Plan) -> Lowering:
             term.declare(build)
     for quantity in model.quantities:
         quantity.element(build)
+    ease_sds(build, (group for predictor in model.predictors for group in predictor.groups if group in plan.eased))
     if plan.merges:
         merge_equal_rows(build)
     return build

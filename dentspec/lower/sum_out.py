@@ -9,10 +9,9 @@ from dentspec.arrays import Bools, Ints, group
 from dentspec.graph.builder import Part
 from dentspec.graph.expr import ZERO, Expr, Plate, Ref, total
 from dentspec.lower import likelihood
-from dentspec.model.clusters import RULED_OUT, Cluster, is_field
+from dentspec.model.clusters import RULED_OUT, Cluster
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.variable import Variable
-from dentspec.plan.fields import ease_sds, forgo_rearranging, refitted
 
 _HEADING = "Unknown {} summed out: the likelihood in each state s, weighted by the state's probability"
 
@@ -30,11 +29,6 @@ class _Message:
 
 def write(build: Lowering, cluster: Cluster) -> None:
     """Units that lack the same unknowns share a block of code, so none pays for states that it does not have."""
-    for field in filter(is_field, cluster.unknowns):
-        forgo_rearranging(build.plan)
-        build.plan = refitted(build.plan, field.family)
-        if not build.plan.conjugate:
-            ease_sds(build, field.family)
     top, gaps = cluster.top, cluster.gaps()
     patterns, examples = group(gaps, len(gaps[0]))
     ordinary = {member: np.zeros(len(top), dtype=bool) for member in cluster.members}

@@ -36,8 +36,10 @@ class Plan:
     hoists: bool = False  # each term to the highest level where it is constant
     merges: bool = False  # equal rows
     conjugate: bool = True  # whether the engine gains from standard distributions, so that they are kept
+    rearranges: bool = False  # for JAGS: decorrelates the parameters, and writes long loops as vectors
     use_glm: bool = False
     guesses: dict[object, Guess] = field(default_factory=dict)
     forms: dict[object, Form] = field(default_factory=dict)
     centred: set[object] = field(default_factory=set)  # terms, and predictors whose family shifts the intercept
+    eased: set[object] = field(default_factory=set)  # group effects whose sd the data seldom keep from 0
     summed: set[object] = field(default_factory=set)  # discrete unknowns

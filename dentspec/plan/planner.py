@@ -1,11 +1,13 @@
 """The choices for one engine, each with the reason that the generated code will give."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from dentspec.features.autologistic.family import Autologistic
 from dentspec.model.choices import Form, Guess, Plan
+from dentspec.model.clusters import is_field
 from dentspec.model.model import BoundModel
 from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
@@ -24,30 +26,37 @@ _FEW_UNITS, _LARGE_UNIT = 1000, 20  # units of a level; rows of a unit
 _MOST_CENTRED_CELLS = 8
 
 
-@dataclass(eq=False)
-class JagsPlan(Plan):
-    """A plan whose graph is then rearranged for JAGS: its parameters decorrelated, and its long loops made vectors."""
-
-
 def plan(
     model: BoundModel, engine: Engine, plain: bool = False, data: Literal["used", "pointwise", "ignored"] = "used"
 ) -> Plan:
     planned = not plain and data == "used"
-    choices = (JagsPlan if planned and engine == "jags" else Plan)(
+    choices = Plan(
         data, integrates=not plain or data == "pointwise", hoists=planned, merges=planned, conjugate=engine != "nuts"
     )
     choices.summed = discrete.summed_out(
         model, must=engine == "nuts" or data == "pointwise", planned=planned, data=data
     )
     choices.integrates |= bool(choices.summed)
+    fields = [variable.family for variable in model.variables if is_field(variable)]
+    # The rearrangements cannot follow the recursion of an exact autologistic likelihood.
+    choices.rearranges = planned and engine == "jags" and not fields
     fits = {predictor: {e.term: e for e in rough_fit(predictor)} for predictor in model.predictors}
     choices.use_glm = planned and engine == "jags" and _suits_glm(model, choices) and _gains_from_glm(fits)
-    for predictor, estimates in fits.items():
+    for estimates in fits.values():
         _record_guesses(choices, estimates)
+    for field in fields if engine == "nuts" and data == "used" else ():
+        assert isinstance(field, Autologistic)
+        choices.eased.update(field.predictor.groups)
+        fits[field.predictor] = _refitted(field, choices) or fits[field.predictor]
+    for predictor, estimates in fits.items():
         if planned:
-            blocked = choices.use_glm and predictor.gibbs
+            blocked, host = choices.use_glm and predictor.gibbs, None
             for group in predictor.groups:
-                choices.forms[group] = _form(group, estimates, engine, predictor, choices.use_glm)
+                # Only a chain of nested levels can each take the terms that are constant within it.
+                free = group.can_absorb and (host is None or group.constant_within(host.level))
+                standardise = group in choices.eased
+                choices.forms[group] = _form(group, estimates, engine, predictor, choices.use_glm, free, standardise)
+                host = group if choices.forms[group].absorbs else host
             if predictor.can_centre:
                 choices.centred |= _centred(predictor, choices, engine, blocked)
         elif data == "ignored" and not plain:
@@ -89,11 +98,32 @@ def _record_guesses(choices: Plan, estimates: Estimates) -> None:
             )
 
 
-def _form(group: GroupTerm, estimates: Estimates, engine: Engine, predictor: Predictor, use_glm: bool) -> Form:
+def _refitted(field: Autologistic, choices: Plan) -> Estimates:
+    """A second rough fit, by the exact likelihood. The first takes much of a group effect for the neighbors' pull."""
+    predictor = field.given_strengths(choices) if field.predictor.groups else None
+    estimates = {estimate.term: estimate for estimate in rough_fit(predictor)} if predictor else {}
+    for term, estimate in estimates.items():
+        key = term.coefficient or term
+        choices.guesses[key] = replace(choices.guesses[key], centre=estimate.effects)
+        if isinstance(term, GroupTerm):
+            earlier = choices.guesses[term.sd]
+            choices.guesses[term.sd] = replace(earlier, centre=max(estimate.sd, float(np.mean(earlier.centre))))
+    return estimates
+
+
+def _form(
+    group: GroupTerm,
+    estimates: Estimates,
+    engine: Engine,
+    predictor: Predictor,
+    use_glm: bool,
+    can_absorb: bool,
+    standardise: bool,
+) -> Form:
     estimate, unit = estimates.get(group), group.level.name
-    if estimate and _gains_from_standardising(estimate, engine):
+    if estimate and (standardise or _gains_from_standardising(estimate, engine)):
         # A mean inside the standardisation would take its coefficients out of glm's block.
-        absorbs = group.can_absorb and predictor.can_centre and not use_glm
+        absorbs = can_absorb and predictor.can_centre and not use_glm
         mean = np.zeros(group.level.size)
         for other in estimates.values() if absorbs else ():
             if other is not estimate and other.term.constant_within(group.level):
@@ -103,9 +133,9 @@ def _form(group: GroupTerm, estimates: Estimates, engine: Engine, predictor: Pre
         return Form("standardised", absorbs, reason + " and mean" * absorbs, alone, estimate.information)
     if not (estimate and _is_well_informed(estimate)):
         return Form("scaled", reason=f"non-centred, as the data say little about each {unit}")
-    if (use_glm and predictor.gibbs) or not group.can_absorb:
+    if (use_glm and predictor.gibbs) or not can_absorb:
         return Form(reason=f"sampled directly, as the data say much about each {unit}")
-    return Form("direct", True, f"centred on the terms constant within a {unit}, as the data say much about each")
+    return Form("direct", True, f"centred on the terms constant within each {unit}, as the data say much about each")
 
 
 def _gains_from_standardising(estimate: Estimate, engine: Engine) -> bool:
