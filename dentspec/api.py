@@ -144,6 +144,7 @@ class Model:
             program,
             spec_text=self.spec.text,
             spec_folder=str(self.spec.folder),
+            data_source=_describe_source(data),
             code=code,
             description=describe(model),
             cautions=cautions,
@@ -193,6 +194,12 @@ def _sample(program: Program, engine: str, settings: Settings, meanwhile: Callab
     rates = first.draws.outputs.reshape(-1, first.draws.outputs.shape[-1])
     programs = [cut.second_stage(draw) for draw in representative(rates, np.random.default_rng(settings.seed))]
     return sample_pooled(programs, engine, replace(settings, max_time=max(settings.max_time - first.seconds, 1e-3)))
+
+
+def _describe_source(data: Source | None) -> str:
+    if isinstance(data, str | os.PathLike):
+        return str(Path(data).absolute())
+    return "" if data is None else "DataFrame"
 
 
 def _code(program: Program, target: str) -> str:

@@ -10,7 +10,8 @@ from dentspec.bind.units import agrees_within
 from dentspec.data.columns import Column, Factor, Level
 from dentspec.data.dataset import Dataset
 from dentspec.errors import DentspecError
-from dentspec.model.formula import summands
+from dentspec.features.registry import TERMS, UNAVAILABLE
+from dentspec.model.formula import bare, is_special, summands
 from dentspec.syntax.spec import Impute, Relation, Spec
 
 # A factor with more categories than this would give the imputation more coefficients than it can support.
@@ -62,17 +63,14 @@ def _covariates(formula: syntax.Expr) -> Iterator[syntax.Expr]:
     for part in (part for summand in summands(formula) for part in summand.parts):
         if isinstance(part, syntax.Call) and part.function == "select":
             yield from (inner for argument in part.arguments for inner in _covariates(argument))
-        elif isinstance(part, syntax.Name) or (isinstance(part, syntax.Call) and part.function in _TRANSFORMS):
+        elif not is_special(part, {*TERMS, *UNAVAILABLE}):
             yield part
-
-
-_TRANSFORMS = ("log", "exp", "sqrt", "abs", "center", "scale", "factor", "jaw", "side", "tooth_type", "dentition")
 
 
 def _can_predict(data: Dataset, part: syntax.Expr, level: Level, imputed: set[str]) -> bool:
     if str(part) == data.tooth_column:
         return False
-    column = data.evaluate(part)
+    column = data.evaluate(bare(part))
     if isinstance(column, Factor) and len(column.labels) > _MOST_CATEGORIES:
         return False
     values = _values(column)

@@ -84,9 +84,14 @@ def covariate(scope: Scope, table: Table, source: syntax.Expr, user: Variable) -
 
 
 def unknowns(scope: Scope, source: syntax.Expr) -> list[Variable]:
-    """The variables with unknown values that `source` reads, through any `let`."""
-    found = (scope.variable(name) for name in reached(scope, source))
-    return list(dict.fromkeys(variable for variable in found if variable and not variable.known.all()))
+    """The variables that `source` reads, through any `let`, whose columns do not give every row a value."""
+
+    def has_gaps(name: syntax.Name, variable: Variable) -> bool:
+        # A child's value may be written on just one of its rows.
+        return not variable.known.all() or (scope.data.has(name.name) and bool(scope.data.column(name).blank.any()))
+
+    found = ((name, scope.variable(name)) for name in reached(scope, source))
+    return list(dict.fromkeys(variable for name, variable in found if variable and has_gaps(name, variable)))
 
 
 def reached(scope: Scope, source: syntax.Expr, through: frozenset[str] = frozenset()) -> list[syntax.Name]:
@@ -151,6 +156,9 @@ class _Reader:
                 raise DentspecError(f"`{name}` has categories, so arithmetic cannot use it", source.span)
             case syntax.Binary(operator="==" | "!=", left=syntax.Name(name=name)) if name == unknown[0].name:
                 return self._comparison(source, unknown[0]) if unknown[0].family.kind == "category" else None
+            case syntax.Call(function="factor"):
+                hint = f"write the statement `factor {unknown[0].name}`, and the bare name in the formula"
+                raise DentspecError(f"`{source}` cannot be made from imputed values", source.span, hint)
             case syntax.Call(function="center" | "scale"):
                 return self._standardised(source)
         return None

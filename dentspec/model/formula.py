@@ -43,17 +43,38 @@ class Formula:
     def is_special(self, summand: Summand) -> bool:
         """Whether it is a group effect or a call such as `offset`, and no product of covariates."""
         for part in summand.parts:
-            is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
-            if is_group or (isinstance(part, syntax.Call) and part.function in self.functions):
+            if is_special(part, self.functions):
                 if len(summand.parts) > 1:
                     raise DentspecError(f"`{part}` cannot be part of an interaction", part.span)
                 return True
         return False
 
+    def ordinary(self) -> list[Summand]:
+        """Every product of covariates, in written order, those inside `select` too: they are coded together."""
+        found = []
+        for summand in summands(self.source):
+            match summand.parts:
+                case [syntax.Call(function="select", arguments=[inner])]:
+                    found += summands(inner, intercept=False)
+                case _:
+                    found.append(summand)
+        return [summand for summand in found if not self.is_special(summand)]
+
     def covariate(self, source: syntax.Expr) -> Amount | Categories:
         if isinstance(source, syntax.Name) and source.name == self.scope.data.tooth_column:
             return Categories(source.name, self.scope.grouping(source, self.table))
         return covariate(self.scope, self.table, source, self.variable)
+
+
+def is_special(part: syntax.Expr, functions: Collection[str]) -> bool:
+    is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
+    return is_group or (isinstance(part, syntax.Call) and part.function in functions)
+
+
+def bare(part: syntax.Expr) -> syntax.Expr:
+    """What is inside `I(...)`."""
+    is_wrapped = isinstance(part, syntax.Call) and part.function == "I" and len(part.arguments) == 1
+    return part.children()[0] if is_wrapped else part
 
 
 def summands(formula: syntax.Expr, intercept: bool = True) -> list[Summand]:

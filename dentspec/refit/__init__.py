@@ -11,6 +11,7 @@ from dentspec.results.fit import open_fit
 from dentspec.results.folder import Folder, write_files
 from dentspec.results.manifest import SPEC
 from dentspec.syntax.editing import Editor
+from dentspec.syntax.spec import Data
 
 
 def refit(folder: Folder, threshold: float = 0.6, out: Folder | None = None, overwrite: bool = False) -> str:
@@ -34,6 +35,8 @@ def refit(folder: Folder, threshold: float = 0.6, out: Folder | None = None, ove
     gone = choose_terms(original, effects)
     text = remove_leftovers(edit(original.text()), original.statements, list(fit.summary().index), gone)
     text += f"\n# Only the terms with an inclusion probability above {threshold:g}. The intervals ignore that choice.\n"
+    if fit.data_source:
+        text = _with_data(edit(text), text, fit.data_source)
     if not fit.converged:
         text += "# WARNING: the fit that chose these terms had not converged.\n"
     if out is not None:
@@ -41,3 +44,16 @@ def refit(folder: Folder, threshold: float = 0.6, out: Folder | None = None, ove
         moved.move_paths(Path(out).parent.absolute())
         write_files(Path(out).parent, {Path(out).name: (text := moved.text())}, overwrite)
     return text
+
+
+def _with_data(editor: Editor, text: str, source: str) -> str:
+    """The spec naming the table that chose its terms, where that was not its own."""
+    if not Path(source).is_absolute() or '"' in source:
+        return f"{text}# WARNING: these terms were chosen on other data than this spec names. Pass the same again.\n"
+    lines = text.split("\n")
+    for line in editor.statements:
+        if isinstance(line, Data):
+            span, old = line.file.span, lines[line.file.span.line - 1]
+            lines[span.line - 1] = f'{old[: span.column - 1]}"{source}"{old[span.column - 1 + span.width :]}'
+            return "\n".join(lines)
+    return f'{text}data "{source}"\n'

@@ -39,7 +39,7 @@ from dentspec.results.tree import build_tree
 from dentspec.results.units import unit_tables
 from dentspec.results.verdict import verdict
 
-_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions", "spec_folder")
+_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions", "spec_folder", "data_source")
 _LONGEST_FILE_STEM = 50  # characters, of up to four bytes each
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
@@ -58,6 +58,7 @@ class Fit:
     versions: dict[str, str]
     spec_text: str
     spec_folder: str  # that the spec's paths are relative to
+    data_source: str  # the file, or "DataFrame", that replaced the spec's own; otherwise empty
     code: str
     description: str
 
@@ -72,6 +73,7 @@ class Fit:
         description: str,
         cautions: list[str],
         spec_folder: str = ".",
+        data_source: str = "",
         tables: Mapping[str, pd.DataFrame] = {},
         units: Mapping[str, pd.DataFrame] = {},
     ) -> Self:
@@ -89,6 +91,7 @@ class Fit:
             {"python": platform.python_version()} | {name: version(name) for name in packages},
             spec_text,
             spec_folder,
+            data_source,
             code,
             description,
         )

@@ -17,6 +17,7 @@ DATA = table(children=20).eval("twice = 2 * x + 1\none = 1\nzero = 0").assign(co
         ("score ~ normal(code)", "add `missing 99 in code`"),
         ("code ~ poisson(x)", "add `missing 99 in code`"),
         ("let high = x > 2\nhigh ~ bernoulli(x)", "separates the 0s"),
+        ("latent d ~ normal(1, per = child)\nscore ~ normal(offset(d) + examiner)", "set the level of `d`"),
         ("zero ~ bernoulli(x)", "is always 0"),
     ],
 )

@@ -102,3 +102,9 @@ def test_reports_use_classes_labels_and_each_other():
     assert values["half[varnish]"] == pytest.approx(np.exp(values["yes.arm[varnish]"]) / 2)
     assert values["odds[x]"] == pytest.approx(np.exp(values["yes.x"]))
     assert values["up"] == (np.exp(values["yes.arm[sealant]"]) > values["yes.x:girl"])
+
+
+@pytest.mark.parametrize("formula", ["select(x) + arm + arm:x", "select(arm + x) + select(arm:x)"])
+def test_factors_are_coded_alike_inside_and_outside_select(formula):
+    names = {quantity.name for quantity in bound(f"score ~ normal({formula})").quantities}
+    assert {name for name in names if "arm:x[" in name} == {"score.arm:x[sealant]", "score.arm:x[varnish]"}

@@ -1,5 +1,6 @@
 """`neighbors name = graph(...)`: the edges between a variable's units, built for each mouth from the sites present."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +46,13 @@ def check_unused(scope: Scope) -> None:
     used = {name for name, _ in built(scope)}
     for statement in scope.spec.all(Neighbors):
         if statement.name.name not in used:
-            levels = [level for _, level in built(scope)] + [v.level for v in scope.variables.values() if v.latent]
-            named(scope, statement.name, levels[0] if levels else scope.data.row_level())
+            # Its sites are the units of whichever level identifies them; if none does, the rows' error says why.
+            for level in [*(level for _, level in built(scope)), scope.data.row_level(), *scope.levels()]:
+                with suppress(DentspecError):
+                    named(scope, statement.name, level)
+                    break
+            else:
+                named(scope, statement.name, scope.data.row_level())
 
 
 @dataclass

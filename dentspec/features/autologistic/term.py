@@ -142,7 +142,7 @@ def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]
 
 
 def _centre(options: Options) -> float | None:
-    if isinstance(options.get("centered"), syntax.Number):
+    if isinstance(options.get("centered"), syntax.Number | syntax.Unary):
         return options.number("centered")
     return None if options.flag("centered") else 0.0
 
@@ -158,7 +158,7 @@ def _recorded(formula: Formula, of: syntax.Expr | None, pseudo: bool) -> Floats:
         values = unit_numbers(scope, line, of, "`of`")
         require(scope, line, values, np.isin(values, (0, 1)), f"`{of}` must be 0 or 1")
         return values
-    if not columns or (pseudo and not variable.latent):
+    if not columns:
         return variable.values if variable.known.any() else np.zeros(line.level.size)
     seen = np.concatenate([scope.numbers(column, "a reading") for column in columns])
     sites = np.tile(line.level.codes, len(columns))[~np.isnan(seen)]

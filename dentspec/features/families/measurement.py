@@ -52,6 +52,12 @@ def rough_values(scope: Scope, line: Line, positive: bool) -> Floats:
 def check_identified(scope: Scope, latent: Variable, sigma: Parameter) -> None:
     """Its spread can be told from the error of measuring it only by comparing several readings, or by a prior."""
     users = latent.dependants
+    if _level_floats(latent):
+        message = f"only the priors set the level of `{latent.name}`, as every reading of it has a free bias"
+        hint = (
+            'take one reading as unbiased: write `0 +`, `zero = "S"` in `dp`, or `prior y.examiner[S] = 0`'
+        )
+        scope.cautions.append(Caution(message, latent.span, hint))
     if sigma.stated or not users or not all(user.informed for user in users):
         return
     terms = {user: [t for p in user.family.predictors for t in p.terms if latent in t.parents] for user in users}
@@ -62,7 +68,8 @@ def check_identified(scope: Scope, latent: Variable, sigma: Parameter) -> None:
         for wanted in (True, False)
     )
     # A covariate of the latent variable is an instrument, as good as one more reading.
-    instrument = any(term is not p.intercept for p in latent.family.predictors for term in p.terms)
+    direct = {term.name for user in users for p in user.family.predictors for term in p.terms}
+    instrument = any(t is not p.intercept and t.name not in direct for p in latent.family.predictors for t in p.terms)
     compared = readings.max() > 1 or (readings + others).max() > (1 if instrument else 2)
     if errors and not compared and not any(error.stated for error in errors):
         error, unit = errors[0], latent.level.name
@@ -76,6 +83,17 @@ def check_identified(scope: Scope, latent: Variable, sigma: Parameter) -> None:
         message = f"only the default priors set the scale of `{latent.name}`, as every use of it has a free slope"
         hint = f"make one column its measurement, with `0 + offset({latent.name})`, or fix `{sigma.name}`"
         scope.cautions.append(Caution(message, latent.span, hint))
+
+
+def _level_floats(latent: Variable) -> bool:
+    def has_free_level(predictor: Predictor) -> bool:
+        intercept = predictor.intercept.coefficient if predictor.intercept else None
+        free = intercept is not None and not any(prior.fixed for _, _, prior in intercept.elements())
+        return free or any(isinstance(t, Dirichlet) and t.processes == len(t.by.labels) for t in predictor.terms)
+
+    predictors = (predictor for user in latent.dependants for predictor in user.family.predictors)
+    measures = [p for p in predictors if any(isinstance(t, Offset) and latent in t.parents for t in p.terms)]
+    return bool(measures) and all(map(has_free_level, [*measures, *latent.family.predictors]))
 
 
 def _counts(latent: Variable, user: Variable) -> Floats:

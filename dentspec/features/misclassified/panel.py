@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentspec.arrays import Floats
+from dentspec.arrays import Floats, Ints
 from dentspec.errors import Caution, DentspecError, listing
 from dentspec.features.misclassified.rates import PlainRate, Rate, beta_like
 from dentspec.features.misclassified.reading import Misclassified
+from dentspec.features.terms.fixed import Fixed
 from dentspec.graph.expr import ARRAY_FUNCTIONS
 from dentspec.model.priors import Prior
 from dentspec.model.scope import Scope
@@ -58,29 +59,32 @@ def settle(scope: Scope) -> None:
 
 def _require_information(scope: Scope, panel: Panel) -> None:
     truth, first = panel.truth, panel.readings[0]
-    name, span = first.variable.name, first.line.statement.family.span
-    rates = [rate for reading in panel.readings for rate in reading.rates]
-    if len(panel.readings) == 1:
-        for state, word, rate in ((1, "sensitivity", first.sensitivity), (0, "specificity", first.specificity)):
-            lacking = _unverified(first, rate, truth, state)
-            unstated = [label for label, prior in lacking.items() if prior.span is None]
-            flat = [label for label, p in lacking.items() if isinstance(rate, PlainRate) and sum(beta_like(p)) < 3]
-            if unstated or flat:
-                where = f" for {listing(unstated or flat)}" if rate.parameter.labels and panel.verified else ""
-                message = f"one reading cannot identify `{truth.name}`: nothing informs the {word} of `{name}`{where}"
-                if unstated:
-                    raise DentspecError(message, span, _MENDS.format(name))
-                scope.cautions.append(Caution(f"{message}, and its prior is flat", span, _MENDS.format(name)))
-    elif len(panel.readings) == 2 and not panel.verified and sum(rate.parameter.stated for rate in rates) < 2:
-        varies = any(
-            len(predictor.terms) > 1 or term.name != "Intercept"
-            for predictor in truth.family.predictors
-            for term in predictor.terms
-        )
-        if not varies and len(truth.dependants) == 2:
-            message = f"two readings of `{truth.name}` give three proportions, too few for its five parameters"
-            hint = f"give `{truth.name}` a covariate that changes its prevalence, or {_MENDS.format(name)}"
-            raise DentspecError(message, span, hint)
+    read = [truth.level.codes[r.variable.level.first[r.variable.known]] for r in panel.readings]
+    most = np.bincount(np.concatenate(read), minlength=1).max()
+    for reading in panel.readings if most == 1 else ():
+        _require_rates(scope, panel, reading)
+    states = {*truth.values[truth.known], *(s for r in panel.readings if r.validation for s in r.validation.truth)}
+    stated = sum(rate.parameter.stated for reading in panel.readings for rate in reading.rates)
+    varies = any(term.name != "Intercept" for predictor in truth.family.predictors for term in predictor.terms)
+    if most == 2 and len(states) + stated < 2 and not varies and len(truth.dependants) == len(panel.readings):
+        message = f"two readings of `{truth.name}` give three proportions, too few for its five parameters"
+        hint = f"give `{truth.name}` a covariate that changes its prevalence, or {_MENDS.format(first.variable.name)}"
+        raise DentspecError(message, first.line.statement.family.span, hint)
+
+
+def _require_rates(scope: Scope, panel: Panel, reading: Misclassified) -> None:
+    """Where no unit is read twice, each rate needs validation data or a prior."""
+    truth, name, span = panel.truth, reading.variable.name, reading.line.statement.family.span
+    for state, word, rate in ((1, "sensitivity", reading.sensitivity), (0, "specificity", reading.specificity)):
+        lacking = _unverified(reading, rate, truth, state)
+        unstated = [label for label, prior in lacking.items() if prior.span is None]
+        flat = [label for label, p in lacking.items() if isinstance(rate, PlainRate) and sum(beta_like(p)) < 3]
+        if unstated or flat:
+            where = f" for {listing(unstated or flat)}" if list(lacking) != [name] and panel.verified else ""
+            message = f"one reading cannot identify `{truth.name}`: nothing informs the {word} of `{name}`{where}"
+            if unstated:
+                raise DentspecError(message, span, _MENDS.format(name))
+            scope.cautions.append(Caution(f"{message}, and its prior is flat", span, _MENDS.format(name)))
 
 
 def _unverified(reading: Misclassified, rate: Rate, truth: Variable, state: int) -> dict[str, Prior]:
@@ -92,9 +96,21 @@ def _unverified(reading: Misclassified, rate: Rate, truth: Variable, state: int)
     labels, priors = rate.parameter.labels or (variable.name,), {k: p for k, _, p in rate.parameter.elements()}
     if isinstance(rate, PlainRate):
         cells = np.setdiff1d(rate.groups[variable.level.first[variable.known]], rate.groups[rows]).tolist()
+    elif len(rows):
+        return _unseen_categories(rate, variable.level.first[variable.known], rows)
     else:
-        cells = [] if len(rows) else list(priors)
+        cells = list(priors)
     return {labels[cell]: priors[cell] for cell in cells}
+
+
+def _unseen_categories(rate: Rate, read: Ints, verified: Ints) -> dict[str, Prior]:
+    found = {}
+    for term in (term for predictor in rate.predictors for term in predictor.terms if isinstance(term, Fixed)):
+        codes, parameter = term.covariates.codes(), term.coefficient
+        for cell in np.setdiff1d(codes[read], codes[verified]):
+            prior = parameter.priors[cell] or next(parameter.elements())[2]
+            found[f"{term.name} {(parameter.labels or ())[cell]}"] = prior
+    return found
 
 
 def _impose_order(scope: Scope, panel: Panel) -> None:

@@ -18,7 +18,7 @@ from dentspec.model.variable import Family, Variable
 
 class Misclassified(Family):
     name, kind, support = "misclassified", "binary", UNIT
-    OPTIONS = ("validation", "truth", "cut", "by", "sensitivity", "specificity")
+    OPTIONS = ("validation", "truth", "count", "cut", "by", "sensitivity", "specificity")
 
     def __init__(self, scope: Scope, line: Line) -> None:
         if line.statement.latent or not isinstance(line.formula, syntax.Name):

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dentspec import expr as syntax
+from dentspec import limits
 from dentspec.arrays import Floats, Ints, constant_within, group
 from dentspec.data.columns import Column, Factor, Level, Numeric
 from dentspec.data.dataset import Dataset
 from dentspec.data.prepare import prepare_side
-from dentspec.errors import DentspecError, Span, counted
+from dentspec.errors import Caution, DentspecError, Span, counted
+from dentspec.model.recorded import whole
 from dentspec.model.scope import Line, Scope
 
 
@@ -26,6 +28,9 @@ class Pooled:
         return self.main.size + self.side.size
 
     def evaluate(self, expr: syntax.Expr) -> Column:
+        if any(isinstance(part, syntax.Call) and part.function in ("center", "scale") for part in expr.walk()):
+            message = f"`{expr}` would use one mean for {self.main.name} and another for {self.side.name}"
+            raise DentspecError(message, expr.span, "subtract a number instead, as in `I(age - 8)`")
         first, second = self.main.evaluate(expr), self.side.evaluate(expr)
         if isinstance(first, Numeric) and isinstance(second, Numeric):
             return Numeric(np.concatenate([first.values, second.values]))
@@ -63,7 +68,7 @@ class Validation:
 def read(scope: Scope, line: Line, truth: syntax.Name) -> Validation | None:
     options = line.options
     if "validation" not in options:
-        for word in ("truth", "cut"):
+        for word in ("truth", "cut", "count"):
             if word in options:
                 raise DentspecError(f"`{word}` is about a `validation` table, and there is none", options[word].span)
         return None
@@ -76,9 +81,35 @@ def read(scope: Scope, line: Line, truth: syntax.Name) -> Validation | None:
     if not len(rows):
         raise DentspecError(f"{side.name} has no row with both the truth and the reading", file.span)
     blank = f"; {side.size - len(rows):,} with a blank add nothing" if len(rows) < side.size else ""
-    rows = _one_per_unit(scope, line, side, rows, 2 * true + seen)
+    rows = _counted(line, side, _one_per_unit(scope, line, side, rows, 2 * true + seen), 2 * true + seen)
+    _warn_of_overlap(scope, line, side)
     scope.notes.append(f"{line.name}: {counted(len(rows), 'validation reading')} from {side.name}{blank}")
     return Validation(Pooled(scope.data, side), rows + scope.data.size, true[rows], seen[rows])
+
+
+def _counted(line: Line, side: Dataset, rows: Ints, pair: Floats) -> Ints:
+    """Each row as many times as `count` says."""
+    if (name := line.options.name("count")) is None:
+        if side.size == len(np.unique(pair[rows])) > 2 and len(side.names()) > 2:
+            message = f"{side.name} has one row for each pair of truth and reading, like a table of counts"
+            raise DentspecError(message, line.options["validation"].span, "name its counts, as in `count = n`")
+        return rows
+    column = side.column(name)
+    counts = column.values[rows] if isinstance(column, Numeric) else np.full(len(rows), np.nan)
+    if (bad := ~whole(counts)).any() or not 0 < counts.sum() <= limits.MAX_ROWS:
+        message = f"`{name}` must be whole numbers that add up to between 1 and {limits.MAX_ROWS:,}"
+        raise side.error(message, rows[bad] if bad.any() else rows, name.span)
+    return np.repeat(rows, counts.astype(np.int64))
+
+
+def _warn_of_overlap(scope: Scope, line: Line, side: Dataset) -> None:
+    names, main = scope.data.declared_levels, scope.data
+    if names and all(side.has(name.name) for name in names):
+        unit = syntax.Tuple(span=line.name.span, items=tuple(names))
+        if shared := main.level(unit).size + side.level(unit).size - Pooled(main, side).level(unit).size:
+            message = f"{counted(shared, 'unit')} of {side.name} are in {main.name} too, and may be counted twice"
+            hint = "if these are the same readings, `join` the true values to the main table instead"
+            scope.cautions.append(Caution(message, line.options["validation"].span, hint))
 
 
 def _one_per_unit(scope: Scope, line: Line, side: Dataset, rows: Ints, pair: Floats) -> Ints:
@@ -92,16 +123,15 @@ def _one_per_unit(scope: Scope, line: Line, side: Dataset, rows: Ints, pair: Flo
             raise DentspecError(f"`{line.name}` has `per = {per}`, but differs within one in {side.name}", per.span)
         return rows[np.unique(codes, return_index=True)[1]]
     formulas = [line.options[word] for word in ("sensitivity", "specificity") if word in line.options]
-    if not any(isinstance(part, syntax.Binary) and "|" in part.operator for f in formulas for part in f.walk()):
-        by = line.options.get("by")
-        for level in scope.levels():
-            name = syntax.Name(span=line.name.span, name=level.name)
-            if side.has(level.name) and level.name != str(by) and side.level(name).size < side.size:
-                message = (
-                    f"the rows of {side.name} are clustered by `{name}`, so they say less than separate rows would"
-                )
-                hint = f"add `sensitivity = 1 + (1 | {name})` and the like, or `per = row` if the errors are separate"
-                raise DentspecError(message, line.options["validation"].span, hint)
+    grouped = {str(p.right) for f in formulas for p in f.walk() if isinstance(p, syntax.Binary) and "|" in p.operator}
+    names = [syntax.Name(span=line.name.span, name=level.name) for level in scope.levels() if side.has(level.name)]
+    clustered = [n.name for n in names if n.name != str(line.options.get("by")) and side.level(n).size < side.size]
+    # An examiner's effect does not stand in for a child's.
+    declared = [name for name in clustered if name in map(str, scope.data.declared_levels)] or clustered
+    if declared and not grouped.intersection(declared):
+        message = f"the rows of {side.name} are clustered by `{declared[0]}`, so they say less than separate rows would"
+        hint = f"add `sensitivity = 1 + (1 | {declared[0]})` and the like, or `per = row` if the errors are separate"
+        raise DentspecError(message, line.options["validation"].span, hint)
     return rows
 
 
@@ -119,6 +149,9 @@ def _of_rows(level: Level, key: str) -> Factor:
 
 
 def _joined(first: Factor, second: Factor) -> Factor:
-    codes = {label: code for code, label in enumerate(dict.fromkeys(first.labels + second.labels))}
-    recoded = np.array([*(codes[label] for label in second.labels), -1])[second.codes]
+    """A label that the main table has only in another letter case is that label."""
+    spelled = {label.casefold(): label for label in first.labels}
+    labels = [label if label in first.labels else spelled.get(label.casefold(), label) for label in second.labels]
+    codes = {label: code for code, label in enumerate(dict.fromkeys([*first.labels, *labels]))}
+    recoded = np.array([*(codes[label] for label in labels), -1])[second.codes]
     return Factor(np.concatenate([first.codes, recoded]), tuple(codes))

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from dentspec import expr as syntax
 from dentspec.features.terms.fixed import Fixed, Product
 from dentspec.features.terms.scaling import widen_related
 from dentspec.model.covariates import Amount, Categories, reached
-from dentspec.model.formula import Formula, Summand
+from dentspec.model.formula import Formula, Summand, bare
 
 
 def bind_fixed(formula: Formula, summands: Sequence[Summand]) -> list[Fixed]:
     scope, predictor = formula.scope, formula.predictor
     terms = {
-        Fixed(scope, predictor, s.name, s.source.span, product): s for s, product in coded(formula, summands).items()
+        Fixed(scope, predictor, s.name, s.source.span, product): s
+        for s, product in coded(formula, formula.ordinary()).items()
+        if s in summands
     }
     predictor.intercept = next((t for t in terms if not t.covariates.amounts and all(t.covariates.free)), None)
     slopes = [term for term in terms if term is not predictor.intercept]
@@ -31,7 +32,7 @@ def coded(formula: Formula, summands: Sequence[Summand]) -> dict[Summand, Produc
     products: dict[Summand, Product] = {}
     covered: set[frozenset[str]] = set()
     for summand in sorted(summands, key=lambda summand: len(summand.parts)):
-        parts = {str(part): formula.covariate(_bare(part)) for part in summand.parts}
+        parts = {str(part): formula.covariate(bare(part)) for part in summand.parts}
         factors = {text: part for text, part in parts.items() if isinstance(part, Categories)}
         contrasted = tuple(summand.key - {text} in covered for text in factors)
         amounts_alone = summand.key - set(factors)
@@ -48,8 +49,3 @@ def coded(formula: Formula, summands: Sequence[Summand]) -> dict[Summand, Produc
             margins |= {margin - {text} for margin in margins}
         covered |= margins
     return {summand: products[summand] for summand in summands}
-
-
-def _bare(part: syntax.Expr) -> syntax.Expr:
-    is_wrapped = isinstance(part, syntax.Call) and part.function == "I" and len(part.arguments) == 1
-    return part.children()[0] if is_wrapped else part

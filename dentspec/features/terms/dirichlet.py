@@ -49,6 +49,9 @@ class Dirichlet(Term):
         given = options.get("concentration")
         prior = scope.priors.fixed_at(given, POSITIVE) if given else default("gamma", 2, 2)
         self.concentration = parameter("concentration", POSITIVE, prior, Guess(1.0, 0.3))
+        if given and (stated := next(self.concentration.elements())[2]) is not prior:
+            message = f"`{self.concentration.name}` has a prior, and its term sets `concentration = {given}`"
+            raise DentspecError(message, stated.span, "remove one of the two")
         if not self.concentration.fixed:
             scope.summarise(self.concentration)
         weights, rows = self._prior_weights(formula, options), np.bincount(self.by.codes)[: self.processes] * 1.0

@@ -159,6 +159,8 @@ def _spreads(formula: Formula, source: syntax.Binary, slopes: dict[Summand, Prod
     rows, spread, spreads, distance = formula.predictor.rows, formula.predictor.scale.spread, {}, 1.0
     for summand, slope in slopes.items():
         values = slope.values()[rows] if len(rows) else np.ones(1)
+        latent = any(parent.latent and parent.states for amount in slope.amounts for parent in amount.parents)
+        values = np.ones(1) if latent else values
         is_measured = not np.isin(values, (0, 1)).all() and values.std() > 0
         spreads[summand] = spread / float(values.std() if is_measured else abs(values).max() or 1.0)
         distance = float(np.hypot(distance, values.mean() / values.std())) if is_measured else distance

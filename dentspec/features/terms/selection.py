@@ -49,6 +49,8 @@ class Selected(Fixed):
         inclusion = scope.parameter(
             owner, member, UNIT, default("fixed", 0.5), Guess(0.5, 1.0), span, classes=classes, summarised=False
         )
+        if all(prior.fixed and prior.constants == (0,) for _, _, prior in self.coefficient.elements()):
+            inclusion.priors = (default("fixed", 0),)
         indicators, place = slabs.indicators, slabs.indicators.add(name, inclusion)
         self._places = slabs.add(self, place)
         self.effects = [
@@ -106,7 +108,7 @@ def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]
             raise DentspecError(f"only covariates can be selected, not `{summand.name}`", summand.source.span)
         if any(summand.key == other.key for other in outside):
             raise DentspecError(f"`{summand.name}` is both inside and outside `select`", summand.source.span)
-    predictor, products = formula.predictor, coded(formula, [*outside, *inside])
+    predictor, products = formula.predictor, coded(formula, formula.ordinary())
     slabs = Slabs(predictor, Indicators(predictor), formula.variable.family.kind == "binary")
     terms = [Selected(formula, summand, products[summand], slabs) for summand in inside]
     # An indicator moves without the intercept, so its covariate must be centred even where glm has the coefficients.
