@@ -11,14 +11,13 @@ from numpyro.infer.gibbs import discrete_gibbs_sweep, select_discrete_proposal
 
 from dentspec.engines.chains import Task
 from dentspec.engines.gibbs import given_indicators, indicators
-from dentspec.engines.nuts_kernel import Kernel, _arrays
-from dentspec.engines.nuts_metric import Metric, dense_size
-from dentspec.engines.nuts_ridges import Ridges
+from dentspec.engines.nuts_kernel import Kernel
+from dentspec.engines.nuts_metric import Metric
 from dentspec.engines.nuts_state import State
 from dentspec.evaluate.compiled import Compiled
 from dentspec.evaluate.observed import recorded
 from dentspec.evaluate.scope import Scope
-from dentspec.evaluate.tensor import Values, sizes
+from dentspec.evaluate.tensor import Values
 from dentspec.evaluate.unconstrained import Unconstrained, Unknowns
 from dentspec.graph.expr import Expr
 from dentspec.graph.nodes import Graph
@@ -48,12 +47,9 @@ class GibbsKernel(Kernel):
     _space: _WithIndicators
 
     def __init__(self, task: Task) -> None:
-        self._task, self._space = task, _WithIndicators(task.graph)
-        self.size, self.dense = sum(self._space.sizes), dense_size(self._space.continuous_sizes)
-        self.elements = sum(int(np.prod(sizes(node.plates))) for node in task.graph.nodes)
+        space = _WithIndicators(task.graph)
+        super().__init__(task, space, space.continuous_sizes)
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
-        self._plain = Metric(np.ones(self.size), np.eye(self.dense), Ridges.none(self.dense, self.size))
-        self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(3), key)
         self._gibbs = Compiled(self._draw_indicators, vector, np.zeros(()), key)
 
     def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:

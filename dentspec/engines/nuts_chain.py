@@ -32,7 +32,7 @@ class NutsChain:
         self._kernel, self._rng, self._warmup = kernel, np.random.default_rng(seed), warmup
         self._state = kernel.begin(start)
         self._estimator = Estimator(self._state.gradient, kernel.dense)
-        self._step, self._reach = StepSize(), Reach(kernel.size)
+        self._step, self._reach = StepSize(kernel.size), Reach(kernel.size)
         self._window_ends = _window_ends(warmup)
         self._surveys = {round(share * warmup) for share in _SURVEYS}
         self._warmed = self.gradients = 0

@@ -28,9 +28,10 @@ _UNSEEN = 1e300  # a potential from which any finite one is accepted
 
 
 class Kernel:
-    def __init__(self, task: Task) -> None:
-        self._task, self._space = task, Unconstrained(task.graph)
-        self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes)
+    def __init__(self, task: Task, space: Unconstrained | None = None, moved: list[int] | None = None) -> None:
+        """`moved` gives the sizes of the unknowns that trajectories move, if `space` has others after them."""
+        self._task, self._space = task, space or Unconstrained(task.graph)
+        self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes if moved is None else moved)
         computed = needed(task.graph, density_inputs(task.graph))
         self.elements = sum(int(np.prod(sizes(node.plates))) for node in computed)  # a measure of its cost
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)

@@ -11,17 +11,20 @@ _GAIN, _LARGEST_SHORTFALL = 0.3, 4
 _JITTER = 0.1
 
 _MANY_UNKNOWNS = 500
+# Three longer steps would still fall short of half an orbit, and seven would pass a whole one and miss the turn.
+_LONGEST_AMONG_MANY = 0.7
 _REMEMBERED = 15  # trajectories
 
 
 class StepSize:
     """Tuned towards a mean acceptance by the Robbins-Monro rule, which unlike dual averaging settles in 30 sweeps."""
 
-    def __init__(self) -> None:
+    def __init__(self, unknowns: int) -> None:
+        self._longest = _LONGEST_AMONG_MANY if unknowns >= _MANY_UNKNOWNS else math.inf
         self.restart(1.0)
 
     def restart(self, step: float) -> None:
-        self.current = self.settled = step
+        self.current = self.settled = min(step, self._longest)
         self._updates = 0
 
     def search(self, is_accepted: Callable[[float], bool]) -> None:
@@ -36,7 +39,7 @@ class StepSize:
     def update(self, acceptance: float, target: float) -> None:
         self._updates += 1
         surplus = max((acceptance - target) / (1 - target), -_LARGEST_SHORTFALL)
-        self.current *= math.exp(_GAIN * surplus / math.sqrt(self._updates + 1))
+        self.current = min(self.current * math.exp(_GAIN * surplus / math.sqrt(self._updates + 1)), self._longest)
         # A geometric mean in which later steps weigh more.
         self.settled *= (self.current / self.settled) ** (2 / (self._updates + 1))
 

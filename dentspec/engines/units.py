@@ -13,6 +13,7 @@ from dentspec.graph.program import Program, UnitOutput
 
 _SINGLE_PRECISION_FROM = 1000  # elements
 _STATE_DRAWS = 400  # each costs a gradient, and gives probabilities, which vary far less than states do
+_MANY_UNITS = 100_000
 _KEPT_VALUES = 8_000_000  # draws are handed on up to this size
 _BLOCK = 2048  # units summarised at once
 
@@ -104,7 +105,9 @@ def _state_probabilities(fits: Sequence[tuple[Program, Snapshots]]) -> dict[str,
         support = supports(program.graph)
         flat = {name: snapshots[name].reshape(-1, *where.shape) for name, where in unknown.items()}
         available = min(map(len, flat.values()), default=1)
-        for draw in spread(available, ceil(_STATE_DRAWS / len(fits))):
+        units = sum(len(output.positions) for output in program.unit_outputs if output.reading == "states")
+        wanted = _STATE_DRAWS if units < _MANY_UNITS else _STATE_DRAWS / 4
+        for draw in spread(available, ceil(wanted / len(fits))):
             point = {
                 name: np.where(
                     where, flat[name][draw], np.int64(-1) if support[name] == "category" else np.float64("nan")

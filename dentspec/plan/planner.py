@@ -50,7 +50,9 @@ def plan(
         fits[field.predictor] = _refitted(field, choices) or fits[field.predictor]
     for predictor, estimates in fits.items():
         if planned:
-            blocked, host = choices.use_glm and predictor.gibbs, None
+            # glm's block breaks up where a covariate is itself sampled, so those predictors need centring.
+            imputed = any(parent.needed for term in predictor.terms for parent in term.parents)
+            blocked, host = choices.use_glm and predictor.gibbs and not imputed, None
             for group in predictor.groups:
                 # Only a chain of nested levels can each take the terms that are constant within it.
                 free = group.can_absorb and (host is None or group.constant_within(host.level))
@@ -121,7 +123,7 @@ def _form(
     standardise: bool,
 ) -> Form:
     estimate, unit = estimates.get(group), group.level.name
-    if estimate and (standardise or _gains_from_standardising(estimate, engine)):
+    if estimate and (standardise or _gains_from_standardising(estimate, engine, predictor.meaning == "log_odds")):
         # A mean inside the standardisation would take its coefficients out of glm's block.
         absorbs = can_absorb and predictor.can_centre and not use_glm
         mean = np.zeros(group.level.size)
@@ -138,10 +140,12 @@ def _form(
     return Form("direct", True, f"centred on the terms constant within each {unit}, as the data say much about each")
 
 
-def _gains_from_standardising(estimate: Estimate, engine: Engine) -> bool:
+def _gains_from_standardising(estimate: Estimate, engine: Engine, is_binary: bool) -> bool:
     """It adds nodes for each unit, and makes a Gibbs sampler visit every row to update the sd."""
     reliability, units = float(estimate.reliability.mean()), len(estimate.effects)
     if engine == "nuts":
+        if is_binary and len(estimate.codes) <= units:
+            return False  # one 0 or 1 is nothing like a normal estimate
         return reliability > _BARELY_INFORMED or units <= _FEW_UNITS
     return engine == "jags" and _has_large_units(estimate) and _BARELY_INFORMED < reliability < _FULLY_INFORMED
 

@@ -21,8 +21,10 @@ def _table(results: Sequence[UnitResult]) -> pd.DataFrame:
     """Some quantities, such as imputed values, exist for only some units; the others have blanks."""
     longest_first = sorted((result.output for result in results), key=lambda output: -len(output.labels))
     units = pd.Index([label for output in longest_first for label in output.labels], dtype=object)
-    numbers = [np.arange(len(output.labels)) if output.units is None else output.units for output in longest_first]
-    units = units[np.argsort(np.concatenate(numbers), kind="stable")].unique()
+    numbers = [output.units for output in longest_first if output.units is not None]
+    if len(numbers) == len(results):
+        units = units[np.argsort(np.concatenate(numbers), kind="stable")]
+    units = units.unique()
     columns: dict[str, pd.Series] = {}
     for output in longest_first:
         for name, keys in output.keys.items():

@@ -29,7 +29,7 @@ def among_the_examples(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::dentspec.DentspecWarning")
-@pytest.mark.parametrize("text", blocks("dspec"))
+@pytest.mark.parametrize("text", list(blocks("dspec")))
 def test_a_spec_parses_and_checks_if_its_data_are_shipped(text, among_the_examples):
     model = dentspec.parse(text)
     assert model.spec.statements
@@ -37,7 +37,7 @@ def test_a_spec_parses_and_checks_if_its_data_are_shipped(text, among_the_exampl
         assert "Priors" in model.check()
 
 
-@pytest.mark.parametrize("text", blocks("python", PAGES[:1]))
+@pytest.mark.parametrize("text", list(blocks("python", PAGES[:1])))
 def test_the_readmes_python_runs(text, among_the_examples):
     names = {}
     exec(text, names)

@@ -34,7 +34,7 @@ def test_a_fit_keeps_the_names_and_reopens(frame, tmp_path):
     dentspec.parse(SPEC).fit(frame, random_seed=1).save(tmp_path)
     summary = dentspec.open_fit(tmp_path).summary()
     np.testing.assert_allclose(summary.loc[[f"var.{name}" for name in NAMES], "mean"], range(len(NAMES)), atol=0.2)
-    assert {"var.if[two\nlines]", 'var.if["[k]"]'} <= set(summary.index)
+    assert {"var.if[two lines]", 'var.if["[k]"]'} <= set(summary.index)
 
 
 @pytest.mark.parametrize("runner", ["jags", "rjags", "nimble"])
@@ -44,5 +44,5 @@ def test_a_bundle_runs_and_runs_nothing_else(frame, tmp_path, runner):
     model.compile(frame, "nimble" if runner == "nimble" else "jags", out=tmp_path)
     found = run_bundle(tmp_path, runner)
     np.testing.assert_allclose([found[f"var.{name}"][0] for name in NAMES], range(len(NAMES)), atol=0.2)
-    assert "var.if[two\nlines]" in found
+    assert "var.if[two lines]" in found
     assert not (tmp_path / "ran").exists()

@@ -27,7 +27,7 @@ model {
 
   # Priors
   # on two lines
-  sigma ~ dnorm(0, 1.0E-4) T(0, )
+  sigma ~ dnorm(0, pow(100, -2)) T(0, )
   for (j in 1:n_child) {
     for (k in 1:2) {
       u[j, k] ~ dnorm(0, pow(sigma, -2))
@@ -66,7 +66,9 @@ def test_a_whole_model():
 
 def test_nimble_differs_only_in_its_frame_and_truncation():
     expected = EXPECTED.replace("model {", "code <- nimbleCode({").replace("\n}\n", "\n})\n")
-    assert emit(caries(), "nimble").text == expected.replace("dnorm(0, 1.0E-4) T(0, )", "T(dnorm(0, 1.0E-4), 0, )")
+    assert emit(caries(), "nimble").text == expected.replace(
+        "dnorm(0, pow(100, -2)) T(0, )", "T(dnorm(0, pow(100, -2)), 0, )"
+    )
 
 
 def test_the_data_are_what_the_text_reads():

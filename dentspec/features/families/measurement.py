@@ -54,9 +54,7 @@ def check_identified(scope: Scope, latent: Variable, sigma: Parameter) -> None:
     users = latent.dependants
     if _level_floats(latent):
         message = f"only the priors set the level of `{latent.name}`, as every reading of it has a free bias"
-        hint = (
-            'take one reading as unbiased: write `0 +`, `zero = "S"` in `dp`, or `prior y.examiner[S] = 0`'
-        )
+        hint = 'take one reading as unbiased: write `0 +`, `zero = "S"` in `dp`, or `prior y.examiner[S] = 0`'
         scope.cautions.append(Caution(message, latent.span, hint))
     if sigma.stated or not users or not all(user.informed for user in users):
         return
