@@ -34,7 +34,6 @@ def nimble():
     return dict(zip(programs, zip(nimble_log_densities(cases), cases, strict=True), strict=True))
 
 
-@pytest.mark.xdist_group("nimble")
 @pytest.mark.parametrize("feature", SPECS)
 def test_nimble_agrees_with_the_evaluator(feature, nimble):
     for (name, _), (found, (graph, at)) in nimble.items():

@@ -35,7 +35,7 @@ model {
     odds[j] <- 2 * exp(u[j, 1])
   }
   for (k in 1:2) {
-    beta[k] ~ dt(0, 0.16, 3)
+    beta[k] ~ dt(0, pow(2.5, -2), 3)
   }
 }
 """

@@ -22,7 +22,7 @@ def table(tmp_path, monkeypatch):
         t[name] = rng.integers(0, 2, size)
     t = t.assign(count=rng.poisson(2, size), parent=t.child % 2, gold=t.y.where(t.examiner == "A"))
     checked = t.assign(x=t.y).head(40)
-    checked.to_csv("clustered.csv", index=False)
+    checked.assign(child=checked.child + 1000).to_csv("clustered.csv", index=False)
     checked = checked.drop(columns="child")
     checked.to_csv("checked.csv", index=False)
     checked[checked.x == 1].to_csv("positives.csv", index=False)

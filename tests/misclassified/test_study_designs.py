@@ -51,3 +51,11 @@ def test_a_childs_value_on_its_first_row_serves_all_its_rows():
 def test_impute_predicts_from_every_covariate_beside_it():
     line = bound("score ~ normal(bmi + (x > 2) + dose^2 + I(n * 2) + offset(r))\nimpute bmi").relations[-1]
     assert [str(name) for name in line.family.arguments[0].names()] == ["x", "dose", "n"]
+
+
+def test_units_in_both_tables_are_flagged(tmp_path):
+    pd.DataFrame({"child": [0, 1, 98, 99, 97], "t": [0, 1, 0, 1, 1], "w1": [0, 1, 0, 1, 1]}).to_csv(
+        tmp_path / "v.csv", index=False
+    )
+    (caution,) = bound(f'levels child\n{TRUTH}w1 ~ misclassified(t, validation = "{tmp_path / "v.csv"}")').cautions
+    assert "2 units of v.csv" in caution.message

@@ -1,5 +1,7 @@
 """The change of variables keeps the posterior, and removes its correlations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import large_models, models, oracles
@@ -8,7 +10,6 @@ from support.reported import Reported
 import dentspec
 from dentspec.emit.code import emit
 from dentspec.lower.program import lower
-from dentspec.model.choices import Plan
 from dentspec.plan.planner import plan
 
 FRAME = large_models.table()
@@ -28,7 +29,7 @@ SPECS = {
 def test_the_density_of_the_reported_parameters_is_kept(name):
     model = models.bound(SPECS[name], FRAME)
     choices = plan(model, "jags")
-    moved, unmoved = (Reported(lower(model, each)) for each in (choices, Plan(**vars(choices))))
+    moved, unmoved = (Reported(lower(model, each)) for each in (choices, replace(choices, rearranges=False)))
     assert ".own" in emit(moved.program.graph).text
     assert ".own" not in emit(unmoved.program.graph).text
     at = [moved.flat(point) for point in models.points(moved.program, 4)]
