@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dentspec.arrays import Bools
+from dentspec.evaluate.blanks import span
 from dentspec.graph.distributions import DISTRIBUTIONS, Support
 from dentspec.graph.expr import Call, Expr, Plate, Position, Ref
 from dentspec.graph.nodes import Deterministic, Graph, Node, Stochastic
@@ -61,12 +62,11 @@ def _place(element: Ref) -> tuple[slice, ...]:
 
 
 def _span(index: Expr) -> slice:
-    if isinstance(index, Position):
-        return slice(index.value, index.value + 1)
-    return slice(index.start, index.stop) if isinstance(index, Plate) else slice(None)
+    if not isinstance(index, Plate | Position):
+        return slice(None)
+    covered = span(index)
+    return slice(covered.start, covered.stop)
 
 
 def _covers(defined: Expr, index: Expr) -> bool:
-    if not isinstance(index, Position):
-        return True
-    return defined.start <= index.value < defined.stop if isinstance(defined, Plate) else defined == index
+    return not isinstance(index, Position) or index.value in span(defined)
