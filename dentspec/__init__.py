@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dentspec.api import Model, load, parse
     from dentspec.errors import DentspecError, DentspecWarning
-    from dentspec.results.fit import Fit, open_fit
+    from dentspec.fit import Fit, open_fit
 
 __all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "load", "open_fit", "parse"]
 
 # Imported on first use: an engine's workers import this package too, and need none of these.
-_HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit", "open_fit"), "results.fit")
+_HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit", "open_fit"), "fit")
 
 
 def __getattr__(name: str) -> Any:

@@ -75,3 +75,8 @@ def listing(items: Sequence[object], most: int = 5) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def require_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise DentspecError(f"`{name}` cannot be {value!r}", hint=f"choose from {', '.join(choices)}")

@@ -35,5 +35,5 @@ def run(arguments: Namespace) -> int:
     fit = model_of(arguments).fit(arguments.data, random_seed=arguments.seed, progress=True, **chosen)
     fit.save(arguments.out, arguments.overwrite)
     print(fit)
-    tell(f"Wrote the results to {arguments.out}.")
+    tell(f"Wrote the results to {arguments.out}. The folder holds the data that the model used.")
     return DONE if fit.converged else NOT_CONVERGED

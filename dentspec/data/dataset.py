@@ -3,6 +3,7 @@
 import numpy as np
 
 from dentspec.arrays import Array, Ints, group
+from dentspec.data.archive import MAIN, Archive, Stored
 from dentspec.data.calculator import Calculator
 from dentspec.data.columns import Column, Factor, Level, Numeric
 from dentspec.data.labels import from_numbers, subset
@@ -17,6 +18,8 @@ class Dataset:
     """The kept rows. Columns are typed when first asked for, so one that is never used can do no harm."""
 
     def __init__(self, scope: Scope, kept: Ints, nesting: Nesting, notes: list[str]) -> None:
+        self.source: Archive | None = None  # if the tables come from one
+        self.sides: dict[str, Dataset] = {}  # validation and edge tables, by what they are for
         self._scope, self._kept, self._nesting = scope, kept, nesting
         self._origin = scope.table.origin.take(kept)
         self._columns: dict[str, Column] = {}
@@ -32,6 +35,14 @@ class Dataset:
 
     def names(self) -> list[str]:
         return [name for name in dict.fromkeys([*self._scope.table.columns, *self._scope.lets]) if self.has(name)]
+
+    def archive(self) -> Archive:
+        """What has been used so far, of this table and of its side tables."""
+        tables = {MAIN: self} | self.sides
+        return Archive({purpose: table._stored() for purpose, table in tables.items()})
+
+    def _stored(self) -> Stored:
+        return Stored.of(self._scope.table.origin, self._scope.used(), np.unique(self._kept))
 
     def has(self, name: str) -> bool:
         return self._scope.has(name)

@@ -63,10 +63,10 @@ def _text(cells: Cells, name: Expr, numbers: Numbers | None) -> Value:
     factor = identifiers(cells, name)
     folded = [fold(label) for label in factor.labels]
     codes = numbers.values if numbers else None
-    if set(folded) <= TRUTHS.keys():
+    if set(folded) <= TRUTHS.keys() and not cells.style.only_labels:
         return Value(Numeric(per_row(factor, map(TRUTHS.__getitem__, folded))), cells=cells, codes=codes)
     parts = [date_parts(text) for text in cells.spellings.labels]
-    if 2 * sum(map(bool, parts)) >= len(parts):
+    if 2 * sum(map(bool, parts)) >= len(parts) and not cells.style.only_labels:
         return _dates(cells, name, parts)
     twins = Counter(folded)
     faults = _refusal(

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from dentspec.arrays import Ints
+from dentspec.data.archive import MAIN, Archive
 from dentspec.data.dataset import Dataset
 from dentspec.data.factors import check_levels, check_reference
 from dentspec.data.join import join
@@ -24,9 +25,14 @@ from dentspec.syntax.spec import Data, Join, Keep, Levels, Missing, Spec, Stack
 __all__ = ["Source", "prepare", "prepare_side"]
 
 
-def prepare(spec: Spec, data: Source | None = None) -> Dataset:
+def prepare(spec: Spec, data: Source | Archive | None = None) -> Dataset:
     """The spec's table. `data` replaces its file, and keeps its options."""
     options = _data_options(spec)
+    if isinstance(data, Archive):
+        notes = [_read_note(table := data.tables[MAIN].table())]
+        dataset = _counted(Scope(table, spec, notes), np.arange(table.size), spec, notes)
+        dataset.source = data
+        return dataset
     if data is not None:
         table = read_table(data, read_settings(options))
     elif lines := spec.all(Data):
@@ -37,17 +43,25 @@ def prepare(spec: Spec, data: Source | None = None) -> Dataset:
     scope = Scope(_reshaped(table, spec, notes), spec, notes)
     kept = kept_rows(scope, spec.all(Keep), notes)
     refuse_totals(table, scope.table.origin.numbers[kept[-1]])
-    if count := options.get("count"):
+    return _counted(scope, kept, spec, notes)
+
+
+def prepare_side(spec: Spec, main: Dataset, purpose: str, file: Text, folder: Path) -> Dataset:
+    """A validation or edge table, with those statements about columns that it has the columns for."""
+    if main.source is not None:
+        table = main.source.tables[purpose].table()
+    else:
+        table = read_table(folder / file.value, Settings(style=read_settings(_data_options(spec)).style), file.span)
+        refuse_totals(table, table.origin.numbers[-1])
+    notes = [_read_note(table)]
+    main.sides[purpose] = _finished(Scope(table, spec, notes, partial=True), np.arange(table.size), spec, notes)
+    return main.sides[purpose]
+
+
+def _counted(scope: Scope, kept: Ints, spec: Spec, notes: list[str]) -> Dataset:
+    if count := _data_options(spec).get("count"):
         kept = repeated_rows(scope, count, kept, notes)
     return _finished(scope, kept, spec, notes)
-
-
-def prepare_side(spec: Spec, file: Text, folder: Path) -> Dataset:
-    """A validation or edge table, with those statements about columns that it has the columns for."""
-    table = read_table(folder / file.value, Settings(style=read_settings(_data_options(spec)).style), file.span)
-    notes = [_read_note(table)]
-    refuse_totals(table, table.origin.numbers[-1])
-    return _finished(Scope(table, spec, notes, partial=True), np.arange(table.size), spec, notes)
 
 
 def _data_options(spec: Spec) -> Options:

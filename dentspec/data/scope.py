@@ -95,6 +95,9 @@ class Scope:
             self._cells[header] = self._without_codes(header, self.table.columns[header](), blank_cells)
         return self._cells[header]
 
+    def used(self) -> dict[str, Cells]:
+        return {header: self._cells[header] for header in self.table.columns if header in self._cells}
+
     def _without_codes[T](self, key: str, column: T, blank: Callable[[T, Codes], tuple[T, Bools]]) -> T:
         if codes := self._codes.pop(key, None):
             column, where = blank(column, codes)

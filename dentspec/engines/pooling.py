@@ -36,6 +36,7 @@ def equalised(parts: Sequence[Part]) -> list[Part]:
                 outputs=_thinned(part.draws.outputs, length),
                 stats={name: _thinned(values, length) for name, values in part.draws.stats.items()},
                 snapshots={name: _thinned(values, snapshots) for name, values in part.draws.snapshots.items()},
+                snapshot_outputs=_thinned(part.draws.snapshot_outputs, snapshots),
             ),
         )
         for part in parts
@@ -53,6 +54,7 @@ def pooled_draws(parts: Sequence[Part]) -> Draws:
         warmup=max(draws.warmup for draws in each),
         thin=max(draws.thin for draws in each),
         divergences=sum(draws.divergences for draws in each),
+        snapshot_outputs=np.concatenate([draws.snapshot_outputs for draws in each], axis=1),
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from dentspec.engines.driver import Driver, Ending, Part
+from dentspec.engines.joint import JointDraws, joint_draws
 from dentspec.engines.pooling import equalised, pooled_assessments, pooled_draws, share_of
 from dentspec.engines.progress import Progress
 from dentspec.engines.rule import Assessment
@@ -35,6 +36,7 @@ class Run:
     fits: int  # how many programs the draws come from
     fits_wanted: int
     seconds: float
+    joint: JointDraws
 
     @property
     def converged(self) -> bool:
@@ -83,6 +85,7 @@ def sample_pooled(
         fits=len(parts),
         fits_wanted=len(programs),
         seconds=time.monotonic() - began,
+        joint=joint_draws(parts),
     )
 
 

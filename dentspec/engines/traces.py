@@ -21,6 +21,7 @@ class Draws:
     warmup: int  # sweeps, with those discarded later
     thin: int
     divergences: int
+    snapshot_outputs: Floats  # the outputs in the sweeps of the snapshots
 
 
 class _Tape:
@@ -101,6 +102,7 @@ class Traces:
             warmup=self._schedule.warmup + self._schedule.discarded(sweeps),
             thin=self._schedule.draws.stride(sweeps),
             divergences=sum(sweep < sweeps for sweep in self._divergent),
+            snapshot_outputs=outputs["outputs"][:, np.isin(kept, snapped) if snapshots else slice(None)],
         )
 
     def _prune(self, sweeps: int) -> None:

@@ -1,6 +1,7 @@
 """Forward draws from a graph."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from dentspec.evaluate.observed import recorded
 from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.tensor import Tensor, ordered, sizes
 from dentspec.graph.expr import Along
-from dentspec.graph.nodes import Deterministic, Factor, Graph, Stochastic
+from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
 from dentspec.graph.simulated import Simulated
 
 # SciPy's, because NumPyro's samplers take seconds to compile for each new shape and lack most quantile functions.
@@ -38,12 +39,20 @@ def draw(graph: Graph, rng: np.random.Generator, given: dict[str, Array]) -> dic
 
     Truncation is honoured. Evidence and factors are ignored.
     """
+    scope = run(graph, rng, given)
+    names = dict.fromkeys(node.target.name for node in graph.nodes if not isinstance(node, Factor))
+    return {name: np.array(scope.whole(name)) for name in names}
+
+
+def run(graph: Graph, rng: np.random.Generator, given: dict[str, Array], before: Node | None = None) -> Scope:
     scope = Scope(graph)
-    for node in graph.nodes:
+    for node in takewhile(lambda node: node is not before, graph.nodes):
         if isinstance(node, Deterministic):
             scope.define(node, scope(node.value))
         elif isinstance(node, Simulated):
-            values = node.sample(rng, *(scope.whole(argument.name) for argument in node.arguments))
+            values = given.get(node.target.name, np.array(np.nan))
+            if np.isnan(values).any():  # its elements can be drawn only together
+                values = node.sample(rng, *(scope.whole(argument.name) for argument in node.arguments))
             scope.define(node, Tensor(values, node.plates))
         elif isinstance(node, Stochastic):
             values, blank = recorded(node, given)
@@ -51,21 +60,28 @@ def draw(graph: Graph, rng: np.random.Generator, given: dict[str, Array]) -> dic
                 values = np.where(blank, _sample(node, scope, rng), values)
             kind = np.int64 if node.law.name == "categorical" else np.float64
             scope.define(node, Tensor(values.astype(kind), ordered(node.plates)))
-    names = dict.fromkeys(node.target.name for node in graph.nodes if not isinstance(node, Factor))
-    return {name: np.array(scope.whole(name)) for name in names}
+    return scope
+
+
+def distribution(node: Stochastic, scope: Scope) -> Any:
+    """SciPy's frozen distribution of each element, untruncated; or the probabilities of the categories."""
+    axes, first = ordered(node.plates), node.law.arguments[0]
+    if isinstance(first, Along):
+        weights = scope(first.element).spread((*axes, first.over))
+        return weights / weights.sum(axis=-1, keepdims=True)
+    return _LAWS[node.law.name](*(scope(argument).spread(axes) for argument in node.law.arguments))
 
 
 def _sample(node: Stochastic, scope: Scope, rng: np.random.Generator) -> Any:
-    axes, first = ordered(node.plates), node.law.arguments[0]
-    if isinstance(first, Along):
-        totals = scope(first.element).spread((*axes, first.over)).cumsum(axis=-1)
-        return (totals < rng.uniform(size=(*sizes(axes), 1)) * totals[..., -1:]).sum(axis=-1)
+    shape = sizes(ordered(node.plates))
     try:
         with np.errstate(all="ignore"):
-            law = _LAWS[node.law.name](*(scope(argument).spread(axes) for argument in node.law.arguments))
+            law = distribution(node, scope)
+            if node.law.name == "categorical":
+                return (law[..., :-1].cumsum(axis=-1) < rng.uniform(size=(*shape, 1))).sum(axis=-1)
             if node.truncated == (None, None):
-                return law.rvs(sizes(axes), random_state=rng)
-            return _truncated(law, *node.truncated, rng.uniform(size=sizes(axes)))
+                return law.rvs(shape, random_state=rng)
+            return _truncated(law, *node.truncated, rng.uniform(size=shape))
     except ValueError:
         raise DentspecError(
             f"cannot draw `{node.target.name}`: its {node.law.name} distribution has an impossible or huge parameter",

@@ -1,7 +1,7 @@
 """A graph with what an engine needs to run it: where to start, and what to keep."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -77,3 +77,4 @@ class Program:
     pointwise: Pointwise | None = None  # only under the plan that merges no rows
     cut: tuple[str, ...] = ()  # statements about validation tables that the rest must not be fitted jointly with
     use_glm: bool = True  # whether JAGS should load its glm module
+    supplied: dict[str, Ref] = field(default_factory=dict)  # under a plan with given parameters: where each goes

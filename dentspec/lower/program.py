@@ -41,6 +41,9 @@ def _write(model: BoundModel, plan: Plan) -> Lowering:
     build = Lowering(plan)
     if plan.data == "ignored":
         _require_proper_priors(model)
+    elif plan.data == "drawn":
+        for variable in model.variables:
+            likelihood.report_values(build, variable)
     else:
         summed = clusters(model.variables, plan.summed)
         for variable in model.variables:
@@ -70,7 +73,9 @@ def _finish(model: BoundModel, build: Lowering) -> Program:
     program = build.finish(
         f"{Path(model.spec.name).name}, compiled by dentspec: {form}", outputs, build.unit_outputs, pointwise
     )
-    return replace(program, use_glm=plan.use_glm, cut=tuple(build.final_names[name] for name in build.cut))
+    named = build.final_names
+    supplied = {name: replace(element, name=named[element.name]) for name, element in build.supplied.items()}
+    return replace(program, use_glm=plan.use_glm, cut=tuple(named[name] for name in build.cut), supplied=supplied)
 
 
 def _pointwise(model: BoundModel, build: Lowering) -> Pointwise:

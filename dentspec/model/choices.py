@@ -31,7 +31,8 @@ class Form:
 class Plan:
     """The defaults are the textbook model. Keys are the model's own parameters, terms and variables."""
 
-    data: Literal["used", "pointwise", "ignored"] = "used"
+    data: Literal["used", "pointwise", "ignored", "drawn"] = "used"
+    given: bool = False  # whether the parameters are supplied by name, and have no priors
     integrates: bool = False  # censored values, instead of sampling them
     hoists: bool = False  # each term to the highest level where it is constant
     merges: bool = False  # equal rows

@@ -9,7 +9,7 @@ import numpy as np
 from dentspec.arrays import Array, Floats, Ints
 from dentspec.data.columns import Level
 from dentspec.graph.builder import Builder
-from dentspec.graph.expr import Call, Const, Expr, Plate, Position, Ref, SumRange
+from dentspec.graph.expr import ONE, ZERO, Call, Const, Expr, Plate, Position, Ref, SumRange, law
 from dentspec.graph.program import UnitOutput
 from dentspec.model.choices import Plan
 
@@ -21,6 +21,7 @@ class Lowering(Builder):
         self.unit_outputs: list[UnitOutput] = []
         self.likelihood: dict[str, Ints] = {}  # the table rows behind each statement of the likelihood
         self.cut: list[str] = []  # as in `Program`
+        self.supplied: dict[str, Ref] = {}  # as in `Program`
         self._made: dict[Hashable, Any] = {}
 
     def once[T](self, key: Hashable, make: Callable[[], T]) -> T:
@@ -28,6 +29,13 @@ class Lowering(Builder):
         if key not in self._made:
             self._made[key] = make()
         return cast(T, self._made[key])
+
+    def supply(self, target: Ref, *names: str) -> Ref:
+        """Under a plan with given parameters: `target` holds those of these names, in the order of its elements."""
+        plate = next((index for index in target.indices if isinstance(index, Plate)), None)
+        elements = [target.at(Position(k)) for k in range(plate.start, plate.stop)] if plate else [target]
+        self.supplied |= dict(zip(names, elements, strict=True))
+        return self.draw(target, law("normal", ZERO, ONE), None)  # nothing reads this law
 
     def loop(self, rows: Ints, name: str, index: str = "i") -> "Loop":
         return Loop(self, rows, self.plate(index, len(rows), name), name)

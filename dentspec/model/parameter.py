@@ -134,6 +134,8 @@ class Parameter:
         arguments = [self.bound(build, argument) for argument in prior.arguments]
         if prior.fixed:
             return arguments[0] ** (1 / prior.power)
+        if build.plan.given:
+            return build.supply(Ref(array.name if array else build.name(wish), at), *self._names_at(at))
         shape, power = SHAPES[prior.name], _power(prior)
         law = shape.law(*arguments)
         if prior.name == "flat":
@@ -154,6 +156,14 @@ class Parameter:
             note=self._labels_at(at),
         )
         return target ** (1 / power)
+
+    def _names_at(self, at: tuple[Expr, ...]) -> list[str]:
+        if self.labels is None:
+            return [self.name]
+        (index,) = at
+        assert isinstance(index, Plate | Position)
+        labels = self.labels[index.start : index.stop] if isinstance(index, Plate) else [self.labels[index.value]]
+        return [labelled(self.name, label) for label in labels]
 
     def _hint(self, build: Lowering, values: object, at: tuple[Expr, ...]) -> Expr:
         each = np.broadcast_to(np.asarray(values, dtype=float), len(self.priors))

@@ -93,6 +93,11 @@ class Family(ABC):
     def log_density(self, loop: Loop) -> Expr:
         return LogDensity(self.variable.stored(loop), self.law(loop))
 
+    def simulate(self, build: Lowering) -> Ref:
+        """Add a statement from which `evaluate.forward.draw` draws the value of every unit."""
+        units = build.units(self.variable.level)
+        return build.draw(units.target(self.variable.name), self.law(units), None)
+
     def lower_extras(self, build: Lowering) -> None:  # noqa: B027
         """Add any likelihood beyond the main table's."""
 
@@ -140,7 +145,7 @@ class Variable:
             state = loop.states[self]
             return state if category else build.array("state", np.array([0.0, 1.0])).at(state)
         units = self.level.codes[loop.rows]
-        if not self.known[units].all():
+        if build.plan.data == "drawn" or not self.known[units].all():
             return self.node(build).at(loop.own_positions(self.level.name, units))
         if category:
             return loop.own_positions(self.name, self.values[units].astype(np.int64))
@@ -170,6 +175,8 @@ class Variable:
         build.report_units(self.name, self.level, node or "", units, **details)
 
     def _declare(self, build: Lowering) -> Ref:
+        if build.plan.data == "drawn":
+            return self.family.simulate(build)
         loop, gaps = build.units(self.level), "unobserved" if self.latent else "its blanks are imputed"
         with build.section(Part.LIKELIHOOD, f"{self.name}: {self.family.describe()}; {gaps}"):
             if not any(parent in build.plan.summed for parent in self.family.parents()):

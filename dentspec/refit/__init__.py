@@ -5,9 +5,9 @@ from pathlib import Path
 
 from dentspec.analysis.selection import AVERAGED, INCLUSION
 from dentspec.errors import DentspecError
+from dentspec.fit import open_fit
 from dentspec.refit.leftovers import remove_leftovers
 from dentspec.refit.terms import choose_terms
-from dentspec.results.fit import open_fit
 from dentspec.results.folder import Folder, write_files
 from dentspec.results.manifest import SPEC
 from dentspec.syntax.editing import Editor

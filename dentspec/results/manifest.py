@@ -7,10 +7,11 @@ from typing import Any
 
 from dentspec.errors import DentspecError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "dentspec-fit.json"
 SUMMARY, DRAWS, SPEC, CODE, DESCRIPTION = "summary.csv", "posterior.nc", "model.dspec", "model.jags", "description.txt"
-FIXED_FILES = (SUMMARY, DRAWS, SPEC, CODE, DESCRIPTION)
+DATA, JOINT, REPORT = "fitted-data.zip", "joint-draws.npz", "report.html"
+FIXED_FILES = (SUMMARY, DRAWS, SPEC, CODE, DESCRIPTION, DATA, JOINT, REPORT)
 UNITS, TABLES = "units", "tables"
 
 _TABLE_FILE = re.compile(rf"({UNITS}|{TABLES})/[\w-]+\.csv")
@@ -25,7 +26,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
         if fields["format"] > FORMAT:
             raise DentspecError(
-                f"the fit in {folder} has format {fields['format']}, and this dentspec knows only format {FORMAT}",
+                f"the fit in {folder} has format {fields['format']}, and this dentspec knows only those up to {FORMAT}",
                 hint="upgrade dentspec",
             )
         # These files may be replaced or deleted, so none may lie elsewhere.

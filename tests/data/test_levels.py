@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from dentspec.data.prepare import prepare_side
@@ -58,7 +60,9 @@ def test_a_side_table_gets_only_the_statements_that_fit_it(desk):
         'let old = age > 5\nlet z = scale(score)\nfactor rater, reference = "a"\nlet first = rater == "a"\n'
         "levels child > rater\nteeth tooth numbered fdi\nlatent ce ~ bernoulli(1)"
     )
-    side = prepare_side(spec, parse_expression('"v.csv"'), desk.folder)
+    side = prepare_side(
+        spec, SimpleNamespace(source=None, sides={}), "validation", parse_expression('"v.csv"'), desk.folder
+    )
     assert [desk.values(side, name) for name in ("high", "first", "ce")] == [[None, 1, 0], [0, 0, 0], [1, 0, 0]]
     assert (side.has("old"), side.has("z"), side.tooth_column) == (False, False, None)
     assert side.level(parse_expression("rater")).labels() == ["b", "c"]

@@ -6,9 +6,9 @@ from engine_programs import groups
 
 from dentspec.engines.run import sample
 from dentspec.engines.settings import Settings
+from dentspec.fit import Fit
 from dentspec.graph.expr import Ref
 from dentspec.graph.program import Output, UnitOutput
-from dentspec.results.fit import Fit
 
 AWKWARD = ["=1+1", "'=1+1", "007", "NA", 'a,"b"\r\nc', "âge/µ"]
 

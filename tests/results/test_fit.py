@@ -12,7 +12,7 @@ from dentspec.engines import schedule
 from dentspec.engines.run import sample
 from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
-from dentspec.results.fit import Fit, open_fit
+from dentspec.fit import Fit, open_fit
 
 
 def test_the_summary_is_arviz_s_of_the_tree(fit):
@@ -89,7 +89,7 @@ def edited(**changes):
         ("dentspec-fit.json", None, "no saved fit"),
         ("dentspec-fit.json", lambda content: content[:40], "damaged"),
         ("dentspec-fit.json", lambda content: b"[]", "damaged"),
-        ("dentspec-fit.json", edited(format=2), "format 2"),
+        ("dentspec-fit.json", edited(format=3), "format 3"),
         ("dentspec-fit.json", edited(units=3), "damaged"),
         ("dentspec-fit.json", edited(files=["../notes.txt"]), "damaged"),
         ("posterior.nc", None, "cannot read posterior.nc"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dentspec.errors import DentspecError
-from dentspec.results.fit import open_fit
+from dentspec.fit import open_fit
 from dentspec.results.folder import check_destination, write_files
 
 

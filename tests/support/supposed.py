@@ -19,5 +19,5 @@ def supposed(text, table, draws=None, count=1):
     for column, output in enumerate(program.outputs):
         is_rate = output.base.endswith((".sensitivity", ".specificity"))
         outputs[0, :, column] = (draws or {}).get(output.name, 0.8 * is_rate)
-    run = Run("nuts", Settings(), Draws(outputs, {}, {}, False, 0, 1, 0), [], [], "finished", 1, 1, 0.0)
+    run = Run("nuts", Settings(), Draws(outputs, {}, {}, False, 0, 1, 0, outputs), [], [], "finished", 1, 1, 0.0, None)
     return Fitted(model, program, run)

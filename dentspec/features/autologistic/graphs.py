@@ -112,7 +112,8 @@ class _Reader:
     def _listed(self, file: syntax.Expr, labels: tuple[str, ...]) -> list[tuple[str, str]]:
         if not isinstance(file, syntax.Text):
             raise DentspecError('write `edges("file", site)`, with the file\'s name in quotes', file.span)
-        table = prepare_side(self.scope.spec, file, self.statement.folder)
+        purpose = f"edges of {self.statement.name.name}"
+        table = prepare_side(self.scope.spec, self.scope.data, purpose, file, self.statement.folder)
         if len(columns := table.names()) != 2:
             raise DentspecError(f"{table.name} must have a header and two columns: the ends of each edge", file.span)
         if set(columns) <= set(labels):

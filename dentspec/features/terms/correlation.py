@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dentspec.expr import labelled
 from dentspec.graph.bounds import ANY
 from dentspec.graph.builder import Part
 from dentspec.graph.expr import ONE, Const, Expr, Position, Ref, call, law, total
@@ -45,7 +46,16 @@ class Correlation:
 
     def root(self, build: Lowering, row: int, column: int) -> Expr:
         """An element of the lower Cholesky factor."""
-        return build.once((self, row), lambda: self._row(build, row))[column]
+        write = self._given_row if build.plan.given else self._row
+        return build.once((self, row), lambda: write(build, row))[column]
+
+    def _given_row(self, build: Lowering, row: int) -> list[Expr]:
+        name, elements = self._parameter.name, list[Expr]()
+        for column in range(row):
+            given = build.supply(Ref(build.name(name)), labelled(name, f"{self.names[column]},{self.names[row]}"))
+            shared = total(own * self.root(build, column, k) for k, own in enumerate(elements))
+            elements.append(build.define(f"{name}_root", (), (given - shared) / self.root(build, column, column)))
+        return [*elements, call("sqrt", 1 - total(element**2 for element in elements))]
 
     def _row(self, build: Lowering, row: int) -> list[Expr]:
         name, size = self._parameter.name, len(self.names)

@@ -110,8 +110,9 @@ class Dirichlet(Term):
         return self.by.codes < self.processes
 
     def declare(self, build: Lowering) -> None:
-        if build.plan.data == "used":
-            keep_hidden(build, self.atoms.name, self._sticks.nodes(build).atom.at(Plate("j", self.processes)))
+        nodes, each = self._sticks.nodes(build), Plate("j", self.processes)
+        keep_hidden(build, self.atoms.name, nodes.atom.at(each))
+        keep_hidden(build, f"{self._stem}breaks({self.name})", nodes.gap.at(each))
 
     def lower(self, loop: Loop) -> Expr:
         if not self.active[loop.rows].any():

@@ -13,7 +13,7 @@ from dentspec.features.terms.indicators import Indicators
 from dentspec.features.terms.slabs import Slabs
 from dentspec.graph.bounds import ANY
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ZERO, Expr, Position, Ref
+from dentspec.graph.expr import ZERO, Expr, Position, Ref, call, product
 from dentspec.model.arithmetic import arguments
 from dentspec.model.choices import Guess
 from dentspec.model.formula import Formula, Summand, summands
@@ -64,29 +64,42 @@ class Selected(Fixed):
             )
             for cell in self._places
         ]
-        included = partial(indicators.included, index=Position(place))
+        included = partial(self._included, index=Position(place))
         self.indicator = Quantity(
             owner, f"{prefix}included({name})", None, included, (f"{prefix}included",), indicator=True, support=UNIT
         )
         scope.quantities += [*self.effects, self.indicator]
         if not inclusion.fixed:
-            chance = partial(indicators.inclusion, index=Position(place))
+
+            def chance(build: Lowering) -> Expr:
+                return inclusion.value(build) if build.plan.given else indicators.inclusion(build, Position(place))
+
             scope.quantities.append(Quantity(owner, member, None, chance, classes, support=UNIT))
 
     def effect(self, build: Lowering, index: Expr | None = None) -> Expr:
         labels, predictor = self.covariates.labels, self._predictor
 
         def declare() -> Ref:
-            effects = self._slabs.effects(build)
             node = Ref(build.name(f"{predictor.owner}.{predictor.prefix}{self.name}"))
+            names = dict(zip(self._places, (effect.name for effect in self.effects), strict=True))
             with build.section(Part.PRIORS, f"The effects of the terms selected for {predictor.owner}, by name"):
                 for cell, label in enumerate(labels or [""]):
-                    value = effects.at(Position(self._places[cell])) if cell in self._places else ZERO
-                    build.set(node.at(Position(cell)) if labels else node, value, label)
+                    target = node.at(Position(cell)) if labels else node
+                    if cell not in self._places:
+                        build.set(target, ZERO, label)
+                    elif build.plan.given:
+                        build.supply(target, names[cell])
+                    else:
+                        build.set(target, self._slabs.effects(build).at(Position(self._places[cell])), label)
             return node
 
         node = build.once((self, "effect"), declare)
         return node.at(index) if labels and index is not None else node
+
+    def _included(self, build: Lowering, index: Expr) -> Expr:
+        if build.plan.given:
+            return 1 - product(call("equals", effect.value(build), ZERO) for effect in self.effects)
+        return self._slabs.indicators.included(build, index)
 
     def vague_prior(self) -> Prior | None:
         for _, _, prior in self.coefficient.elements():

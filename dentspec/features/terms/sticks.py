@@ -20,9 +20,10 @@ _LEADING_WEIGHT = 1 / 3  # an atom that expects this much is seldom without unit
 
 @dataclass(frozen=True)
 class Nodes:
-    """For each process: its atoms, their weights, and their weighted mean."""
+    """For each process: its atoms, the breaks of its stick, the weights that those give, and the weighted mean."""
 
     atom: Ref
+    gap: Ref
     weight: Ref
     mean: Ref
 
@@ -62,7 +63,7 @@ class Sticks:
             else:
                 self.atoms.replicate(build, atom.at(j, k))
             build.set(mean.at(j), Reduce("sum", weight.at(j, k) * atom.at(j, k), k))
-        return Nodes(atom, weight, mean)
+        return Nodes(atom, gap, weight, mean)
 
     def _start(self, build: Lowering, breaks: Plate) -> Start:
         """At the prior's own weights, since a chain is slow to move units between atoms that are alike."""

@@ -1,29 +1,39 @@
-"""A fitted model, and saving and reopening it."""
+"""All that is kept of a fitted model, and saving and reopening it."""
 
 import csv
 import io
 import platform
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import pandas as pd
 import xarray as xr
 
+from dentspec.bind.binder import bind
+from dentspec.data.archive import Archive
+from dentspec.data.prepare import prepare
 from dentspec.engines.chains import engine_named
+from dentspec.engines.joint import JointDraws
 from dentspec.engines.names import unused
 from dentspec.engines.run import Run
 from dentspec.engines.settings import Settings
+from dentspec.errors import DentspecError, listing
 from dentspec.graph.program import Program
+from dentspec.model.model import BoundModel
 from dentspec.results.atomic import replace_files
-from dentspec.results.folder import Folder, earlier_files
+from dentspec.results.folder import earlier_files
 from dentspec.results.manifest import (
     CODE,
+    DATA,
     DESCRIPTION,
     DRAWS,
+    JOINT,
     MANIFEST,
     SPEC,
     SUMMARY,
@@ -38,14 +48,15 @@ from dentspec.results.tables import Layout, from_csv, to_csv
 from dentspec.results.tree import build_tree
 from dentspec.results.units import unit_tables
 from dentspec.results.verdict import verdict
+from dentspec.syntax.load import parse_spec
 
-_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions", "spec_folder", "data_source")
+_IN_MANIFEST = ("converged", "verdict", "cautions", "engine", "versions", "spec_folder", "data_source", "prior_only")
 _LONGEST_FILE_STEM = 50  # characters, of up to four bytes each
 _WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Record:
     _summary: pd.DataFrame
     idata: xr.DataTree
     units: dict[str, pd.DataFrame]
@@ -61,6 +72,10 @@ class Fit:
     data_source: str  # the file, or "DataFrame", that replaced the spec's own; otherwise empty
     code: str
     description: str
+    prior_only: bool
+    # Fits of format 1 have neither of these.
+    _archive: Archive | None
+    _joint: JointDraws | None
 
     @classmethod
     def from_run(
@@ -74,6 +89,8 @@ class Fit:
         cautions: list[str],
         spec_folder: str = ".",
         data_source: str = "",
+        prior_only: bool = False,
+        archive: Archive | None = None,
         tables: Mapping[str, pd.DataFrame] = {},
         units: Mapping[str, pd.DataFrame] = {},
     ) -> Self:
@@ -94,7 +111,36 @@ class Fit:
             data_source,
             code,
             description,
+            prior_only,
+            archive,
+            run.joint,
         )
+
+    @property
+    def replayable(self) -> bool:
+        """Whether it has `archive`, `joint` and `model`."""
+        return self._archive is not None
+
+    @property
+    def archive(self) -> Archive:
+        return _kept(self._archive)
+
+    @property
+    def joint(self) -> JointDraws:
+        return _kept(self._joint)
+
+    @cached_property
+    def model(self) -> BoundModel:
+        """The spec, bound again to the data that it was fitted to."""
+        spec = parse_spec(self.spec_text, SPEC, Path(self.spec_folder))
+        model = bind(spec, prepare(spec, self.archive))
+        if changed := sorted({quantity.name for quantity in model.quantities} ^ set(self._summary.index)):
+            message = f"the fit's spec and data no longer give the parameters of its draws: {listing(changed)}"
+            raise DentspecError(message, hint=f"if {SPEC} was edited, restore it or fit again")
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # a bound model cannot be pickled
 
     def summary(self) -> pd.DataFrame:
         """One row for each parameter."""
@@ -103,14 +149,15 @@ class Fit:
     def __repr__(self) -> str:
         return "\n\n".join([as_text(self._summary), self.verdict, *self.cautions])
 
-    def save(self, folder: Folder, overwrite: bool = False) -> None:
-        """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
-        folder = Path(folder)
+    def write(self, folder: Path, overwrite: bool, to_follow: Sequence[str] = ()) -> None:
+        """`to_follow` are files of the fit that the caller will add, once the results are safe."""
         earlier = earlier_files(folder, overwrite)
         files = {SPEC: self.spec_text.encode(), CODE: self.code.encode(), DESCRIPTION: self.description.encode()}
         # Made in memory, because HDF5 does not recover from a full disk.
         files[DRAWS] = bytes(self.idata.to_netcdf(engine="h5netcdf"))
         files[SUMMARY], summary = to_csv(self._summary.reset_index(), SUMMARY)
+        if self.replayable:
+            files |= {DATA: self.archive.to_bytes(), JOINT: self.joint.to_bytes()}
         layouts: dict[str, dict[str, Any]] = {UNITS: {}, TABLES: {}}
         for kind, tables in ((UNITS, self.units), (TABLES, self.tables)):
             for name, file in _table_files(tables, folder, kind, earlier).items():
@@ -119,43 +166,52 @@ class Fit:
         # The manifest goes in last and out first, so even a power cut cannot leave two fits mixed under it.
         files[MANIFEST] = render_manifest(
             {name: getattr(self, name) for name in _IN_MANIFEST}
-            | {"seed": self.settings.seed, "settings": asdict(self.settings), "files": list(files)}
+            | {"seed": self.settings.seed, "settings": asdict(self.settings), "files": [*files, *to_follow]}
             | {"summary": asdict(summary), **layouts}
         )
         replace_files(folder, files, earlier)
 
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        manifest = read_manifest(folder)
 
-def open_fit(folder: Folder) -> Fit:
-    """Read a saved fit into memory."""
-    folder = Path(folder)
-    fields = read_manifest(folder)
+        def parsed[T](file: str, parse: Callable[[bytes], T]) -> T:
+            try:
+                if file not in manifest["files"]:
+                    raise ValueError("it is not one of the fit's files")
+                return parse((folder / file).read_bytes())
+            except (OSError, ValueError, LookupError, RuntimeError, csv.Error, BadZipFile, EOFError) as error:
+                raise damaged(folder, file, error) from error
 
-    def read[T](file: str, parse: Callable[[bytes], T]) -> T:
+        if manifest["format"] == 1:
+            manifest["prior_only"] = b"its priors alone" in parsed(CODE, bytes).partition(b"\n")[0]
+
+        def table(recorded: dict[str, Any]) -> pd.DataFrame:
+            layout = Layout(**recorded)
+            return parsed(layout.file, lambda content: from_csv(content, layout))
+
         try:
-            if file not in fields["files"]:
-                raise ValueError("it is not one of the fit's files")
-            return parse((folder / file).read_bytes())
-        except (OSError, ValueError, LookupError, RuntimeError, csv.Error) as error:
-            raise damaged(folder, file, error) from error
+            return cls(
+                table(manifest["summary"]).set_index("parameter"),
+                parsed(DRAWS, _load_tree),
+                {level: table(layout) for level, layout in manifest[UNITS].items()},
+                {name: table(layout) for name, layout in manifest[TABLES].items()},
+                **{name: manifest[name] for name in _IN_MANIFEST},
+                settings=Settings(**manifest["settings"]),
+                spec_text=parsed(SPEC, bytes.decode),
+                code=parsed(CODE, bytes.decode),
+                description=parsed(DESCRIPTION, bytes.decode),
+                _archive=parsed(DATA, Archive.from_bytes) if DATA in manifest["files"] else None,
+                _joint=parsed(JOINT, JointDraws.from_bytes) if JOINT in manifest["files"] else None,
+            )
+        except (KeyError, TypeError, AttributeError) as error:
+            raise damaged(folder, MANIFEST, error) from error
 
-    def table(recorded: dict[str, Any]) -> pd.DataFrame:
-        layout = Layout(**recorded)
-        return read(layout.file, lambda content: from_csv(content, layout))
 
-    try:
-        return Fit(
-            table(fields["summary"]).set_index("parameter"),
-            read(DRAWS, _load_tree),
-            {level: table(layout) for level, layout in fields[UNITS].items()},
-            {name: table(layout) for name, layout in fields[TABLES].items()},
-            **{name: fields[name] for name in _IN_MANIFEST},
-            settings=Settings(**fields["settings"]),
-            spec_text=read(SPEC, bytes.decode),
-            code=read(CODE, bytes.decode),
-            description=read(DESCRIPTION, bytes.decode),
-        )
-    except (KeyError, TypeError, AttributeError) as error:
-        raise damaged(folder, MANIFEST, error) from error
+def _kept[T](part: T | None) -> T:
+    if part is None:
+        raise DentspecError("this fit was saved in format 1, which kept no data, and this needs them", hint="fit again")
+    return part
 
 
 def _load_tree(content: bytes) -> xr.DataTree:

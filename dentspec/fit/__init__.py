@@ -1,0 +1,17 @@
+"""A fitted model as users meet it. Each module here adds the methods of one job, and imports only what they need."""
+
+from pathlib import Path
+
+from dentspec.results.folder import Folder
+from dentspec.results.record import Record
+
+
+class Fit(Record):
+    def save(self, folder: Folder, overwrite: bool = False) -> None:
+        """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
+        self.write(Path(folder), overwrite)
+
+
+def open_fit(folder: Folder) -> Fit:
+    """Read a saved fit into memory."""
+    return Fit.read(Path(folder))
