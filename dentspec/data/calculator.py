@@ -33,7 +33,7 @@ class Calculator:
     """Evaluates on every row, kept or not. Inside `let x = ...`, `own` is x, and means the recorded column."""
 
     def __init__(self, scope: "Scope", own: str | None = None) -> None:
-        self._scope, self._own = scope, own
+        self._scope, self._own, self._is_new = scope, own, scope.fitted is not scope
 
     def value(self, expr: Expr) -> Value:
         size = self._scope.table.size
@@ -149,18 +149,21 @@ class Calculator:
         return Value(Factor(np.append(known.codes, -1)[codes], known.labels), faults)
 
     def _standardized(self, call: Call, value: Value) -> Value:
-        kept = self._scope.kept
+        kept, numbers = self._scope.fitted.kept, value.numbers(call.arguments[0])
         if kept is None:
             message = f"`keep` and `count` cannot depend on `{call}`, which is calculated from the kept rows"
             raise DentspecError(message, call.span, "compare the column with a fixed number")
-        raise_faults(value.faults, kept)
-        numbers = value.numbers(call.arguments[0])
-        if np.isinf(numbers[kept]).any():
-            raise self._error(f"`{call}` has no finite value", call, "make Inf a blank")(kept[np.isinf(numbers[kept])])
-        known = numbers[kept][~np.isnan(numbers[kept])]
+        fitted = Calculator(self._scope.fitted, self._own).value(call.arguments[0]) if self._is_new else value
+        raise_faults(fitted.faults, kept)
+        known = fitted.numbers(call.arguments[0])[kept]
+        if np.isinf(known).any():
+            raise self._error(f"`{call}` has no finite value", call, "make Inf a blank")(kept[np.isinf(known)])
+        known = known[~np.isnan(known)]
         if len(known) == 0 or (call.function == "scale" and np.ptp(known) == 0):
             raise DentspecError(f"`{call}` is undefined: `{call.arguments[0]}` does not vary", call.span)
-        return Value(Numeric((numbers - known.mean()) / (known.std(ddof=1) if call.function == "scale" else 1)))
+        return Value(
+            Numeric((numbers - known.mean()) / (known.std(ddof=1) if call.function == "scale" else 1)), value.faults
+        )
 
 
 def _logic(word: str, left: Value, right: Value) -> Value:

@@ -18,9 +18,10 @@ class Dataset:
     """The kept rows. Columns are typed when first asked for, so one that is never used can do no harm."""
 
     def __init__(self, scope: Scope, kept: Ints, nesting: Nesting, notes: list[str]) -> None:
+        self.fitted: Dataset = self  # whose rows decide how covariates are encoded; another, for new rows
         self.source: Archive | None = None  # if the tables come from one
         self.sides: dict[str, Dataset] = {}  # validation and edge tables, by what they are for
-        self._scope, self._kept, self._nesting = scope, kept, nesting
+        self.scope, self._kept, self._nesting = scope, kept, nesting
         self._origin = scope.table.origin.take(kept)
         self._columns: dict[str, Column] = {}
         self._categories: dict[str, Factor] = {}
@@ -34,7 +35,7 @@ class Dataset:
         self.tooth_column: str | None = scope.teeth.column.name if scope.teeth else None
 
     def names(self) -> list[str]:
-        return [name for name in dict.fromkeys([*self._scope.table.columns, *self._scope.lets]) if self.has(name)]
+        return [name for name in dict.fromkeys([*self.scope.table.columns, *self.scope.lets]) if self.has(name)]
 
     def archive(self) -> Archive:
         """What has been used so far, of this table and of its side tables."""
@@ -42,10 +43,10 @@ class Dataset:
         return Archive({purpose: table._stored() for purpose, table in tables.items()})
 
     def _stored(self) -> Stored:
-        return Stored.of(self._scope.table.origin, self._scope.used(), np.unique(self._kept))
+        return Stored.of(self.scope.table.origin, self.scope.used(), np.unique(self._kept))
 
     def has(self, name: str) -> bool:
-        return self._scope.has(name)
+        return self.scope.has(name)
 
     def column(self, name: Name) -> Column:
         if name.name not in self._columns:
@@ -62,7 +63,7 @@ class Dataset:
         return column
 
     def _evaluate(self, expr: Expr) -> Column:
-        value = Calculator(self._scope).value(expr)
+        value = Calculator(self.scope).value(expr)
         raise_faults(value.faults, self._kept)
         if isinstance(value.column, Factor):
             return subset(value.column, self._kept)
@@ -72,7 +73,7 @@ class Dataset:
         """Any column or expression as categories. Identifiers keep their own spelling."""
         key = _cache_key(expr)
         if key not in self._categories:
-            factor, faults = self._scope.categories(expr)
+            factor, faults = self.scope.categories(expr)
             raise_faults(faults, self._kept)
             self._categories[key] = subset(factor, self._kept)
         return self._categories[key]
@@ -109,7 +110,7 @@ class Dataset:
 
     def fdi(self, expr: Expr) -> Ints:
         """Each row's FDI number."""
-        fdi, faults = self._scope.fdi(expr)
+        fdi, faults = self.scope.fdi(expr)
         raise_faults(faults, self._kept)
         self._identifier(expr)
         return fdi[self._kept]

@@ -21,8 +21,11 @@ from dentspec.syntax.spec import Categories, Let, Missing, Relation, Spec, Teeth
 class Scope:
     """A `partial` scope is a side table's: statements about columns that it lacks do not apply."""
 
-    def __init__(self, table: Table, spec: Spec, notes: list[str], partial: bool = False) -> None:
+    def __init__(
+        self, table: Table, spec: Spec, notes: list[str], partial: bool = False, fitted: "Scope | None" = None
+    ) -> None:
         self.table, self.partial, self._notes = table, partial, notes
+        self.fitted = fitted or self  # whose rows give `center` and `scale` their constants
         self.kept: Ints | None = None  # with repeats for `count`; unknown until `keep` is done
         self.definitions = {let.name.name: let.value for let in spec.all(Let)}
         latent = {name.name for line in spec.all(Relation) if line.latent for name in line.names}
@@ -57,7 +60,7 @@ class Scope:
             if self.partial:
                 # The main table's mean and SD are not known here, and the side table's own would mislead.
                 summarises = any(isinstance(node, Call) and node.function in SUMMARIES for node in let.value.walk())
-                if not summarises and all(map(self.has, inputs)):
+                if (not summarises or self.fitted is not self) and all(map(self.has, inputs)):
                     self.lets[name] = let
                 elif name in inputs:
                     self._unrecorded.add(name)

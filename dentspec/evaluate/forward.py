@@ -11,7 +11,7 @@ from dentspec.arrays import Array
 from dentspec.errors import DentspecError
 from dentspec.evaluate.observed import recorded
 from dentspec.evaluate.scope import Scope
-from dentspec.evaluate.tensor import Tensor, ordered, sizes
+from dentspec.evaluate.tensor import Axes, Tensor, ordered, sizes
 from dentspec.graph.expr import Along
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
 from dentspec.graph.simulated import Simulated
@@ -63,9 +63,9 @@ def run(graph: Graph, rng: np.random.Generator, given: dict[str, Array], before:
     return scope
 
 
-def distribution(node: Stochastic, scope: Scope) -> Any:
+def distribution(node: Stochastic, scope: Scope, axes: Axes | None = None) -> Any:
     """SciPy's frozen distribution of each element, untruncated; or the probabilities of the categories."""
-    axes, first = ordered(node.plates), node.law.arguments[0]
+    axes, first = axes or ordered(node.plates), node.law.arguments[0]
     if isinstance(first, Along):
         weights = scope(first.element).spread((*axes, first.over))
         return weights / weights.sum(axis=-1, keepdims=True)

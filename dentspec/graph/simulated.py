@@ -12,6 +12,7 @@ from dentspec.graph.nodes import Node
 class Simulated(Node):
     arguments: tuple[Ref, ...]  # each stands for its whole array
     sample: Callable[..., Floats]  # from a random generator and those arrays to the whole of the target
+    chances: Callable[..., Floats]  # likewise to each element's mean, with copies of the first array as its rows
 
     def inputs(self) -> tuple[Expr, ...]:
         return self.arguments

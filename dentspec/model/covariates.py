@@ -1,12 +1,13 @@
 """The expressions that formulas multiply: known columns, and those that depend on unknown values."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
 from dentspec import expr as syntax
 from dentspec.arrays import Array, Floats
-from dentspec.data.columns import Factor
+from dentspec.data.columns import Factor, Numeric
 from dentspec.errors import DentspecError, counted, suggest
 from dentspec.graph.bounds import Bounds, may_be_undefined
 from dentspec.graph.expr import Const, Expr, Position, Ref, call, compute
@@ -176,6 +177,7 @@ class _Reader:
         (inner,) = arguments(source, 1)
         if latent := [variable for variable in unknowns(self.scope, inner) if variable.latent]:
             raise DentspecError(f"`{latent[0].name}` has no recorded values to take a mean of", source.span)
-        recorded = self.scope.numbers(inner, f"the argument of `{source.function}`")
+        self.scope.numbers(inner, f"the argument of `{source.function}`")
+        recorded = cast(Numeric, self.scope.data.fitted.evaluate(inner)).values
         centred = self.read(inner) - float(np.nanmean(recorded))
         return centred / float(np.nanstd(recorded, ddof=1)) if source.function == "scale" else centred

@@ -58,6 +58,17 @@ class Field:
             rank=self.rank[sites],
         )
 
+    def repeated(self, copies: int) -> "Field":
+        """That many separate copies, one after the other."""
+        each = np.arange(copies)[:, None]
+        return Field(
+            self.size * copies,
+            [(edges + self.size * each[..., None]).reshape(-1, 2) for edges in self.edges],
+            [np.tile(strength, copies) for strength in self.strength],
+            (self.block + (self.block.max() + 1) * each).ravel(),
+            np.tile(self.rank, copies),
+        )
+
     def centring(self, strengths: Sequence[Floats], centres: Sequence[Floats]) -> Floats:
         """What it adds to each site's log odds, given each graph's strengths and what it subtracts from each site."""
         shift = np.zeros(self.size)

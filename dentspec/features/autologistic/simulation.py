@@ -1,7 +1,7 @@
 """Drawing a whole autologistic field: exactly on chains of blocks, and by Gibbs sampling on other graphs."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from dentspec.model.predictor import Predictor
 from dentspec.model.variable import Variable
 
 SWEEPS = 1000  # of Gibbs sampling, from independent sites
+_SETTLING = 200
 
 
 def declare(build: Lowering, variable: Variable, predictor: Predictor, terms: list[Neighbors], field: Field) -> Ref:
@@ -27,8 +28,11 @@ def declare(build: Lowering, variable: Variable, predictor: Predictor, terms: li
         for term in terms:
             level = Plate("k", len(term.covariates.cells))
             arguments.append(build.define(f"{name}.strength", (level,), term.effect(build, level), qualifier=term.name))
-    sample = partial(_draw, field, [term.amount.centre for term in terms])
-    node = Simulated(target=sites.target(name), section=heading, arguments=tuple(arguments), sample=sample)
+    centres = [term.amount.centre for term in terms]
+    sample, chances = partial(_draw, field, centres), partial(_chances, cache(field.repeated), centres)
+    node = Simulated(
+        target=sites.target(name), section=heading, arguments=tuple(arguments), sample=sample, chances=chances
+    )
     build.nodes.append(node)
     return node.target
 
@@ -36,28 +40,52 @@ def declare(build: Lowering, variable: Variable, predictor: Predictor, terms: li
 def _draw(
     field: Field, centres: Sequence[float | None], rng: np.random.Generator, alone: Floats, *strengths: Floats
 ) -> Floats:
-    own = ARRAY_FUNCTIONS["ilogit"](alone)
-    log_odds = alone + field.centring(strengths, [own if c is None else np.full(field.size, c) for c in centres])
+    log_odds = _uncentred(field, centres, alone, strengths)
     try:
         return Passes(field.blocks, log_odds, strengths).draw(rng)
     except NotAChainError:
-        by_edge = [each[at] for each, at in zip(strengths, field.strength, strict=True)]
-        return _gibbs(log_odds, np.concatenate(field.edges), np.concatenate(by_edge), rng)
+        return _gibbs(field, log_odds, strengths, rng)[0]
 
 
-def _gibbs(log_odds: Floats, edges: Ints, strengths: Floats, rng: np.random.Generator) -> Floats:
-    """Sites of one colour have no edge between them, so they are drawn together."""
+def _chances(
+    repeated: Callable[[int], Field],
+    centres: Sequence[float | None],
+    rng: np.random.Generator,
+    alone: Floats,
+    *strengths: Floats,
+) -> Floats:
+    field = repeated(len(alone))
+    log_odds = _uncentred(field, centres, alone.ravel(), strengths)
+    try:
+        return Passes(field.blocks, log_odds, strengths).marginals().reshape(alone.shape)
+    except NotAChainError:
+        return _gibbs(field, log_odds, strengths, rng)[1].reshape(alone.shape)
+
+
+def _uncentred(field: Field, centres: Sequence[float | None], alone: Floats, strengths: Sequence[Floats]) -> Floats:
+    own = ARRAY_FUNCTIONS["ilogit"](alone)
+    return alone + field.centring(strengths, [own if c is None else np.full(field.size, c) for c in centres])
+
+
+def _gibbs(
+    field: Field, log_odds: Floats, by_graph: Sequence[Floats], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The last states, and each site's mean. Sites of one colour have no edge between them, so are drawn together."""
+    edges = np.concatenate(field.edges)
+    strengths = np.concatenate([each[at] for each, at in zip(by_graph, field.strength, strict=True)])
     site, neighbor = np.concatenate([edges, edges[:, ::-1]]).T
     colour, strengths, steps = _colours(len(log_odds), site, neighbor, rng), np.tile(strengths, 2), []
     for shade in range(colour.max() + 1):
         sites, ends = np.flatnonzero(colour == shade), colour[site] == shade
         steps.append((sites, np.searchsorted(sites, site[ends]), neighbor[ends], strengths[ends]))
-    states = 1.0 * (rng.logistic(size=len(log_odds)) < log_odds)
-    for _ in range(SWEEPS):
+    states, means = 1.0 * (rng.logistic(size=len(log_odds)) < log_odds), np.zeros(len(log_odds))
+    for sweep in range(SWEEPS):
         for sites, owners, others, weights in steps:
-            pull = np.bincount(owners, weights * states[others], len(sites))
-            states[sites] = rng.logistic(size=len(sites)) < log_odds[sites] + pull
-    return states
+            given = log_odds[sites] + np.bincount(owners, weights * states[others], len(sites))
+            states[sites] = rng.logistic(size=len(sites)) < given
+            if sweep >= _SETTLING:
+                means[sites] += ARRAY_FUNCTIONS["ilogit"](given) / (SWEEPS - _SETTLING)
+    return states, means
 
 
 def _colours(size: int, site: Ints, neighbor: Ints, rng: np.random.Generator) -> Ints:

@@ -28,7 +28,7 @@ class Categorical(Family):
         values = per_unit(scope, line, line.name, np.where(factor.blank, np.nan, factor.codes))
         variable = new_variable(scope, line, self, values, 0.0)
         variable.labels = factor.labels
-        commonest = np.bincount(values[variable.known].astype(np.int64)).argmax()
+        commonest = np.bincount(values[variable.known].astype(np.int64), minlength=1).argmax()
         variable.guess = np.where(variable.known, values, commonest)
         self.predictors = [self._predictor(scope, line, code) for code in range(1, len(factor.labels))]
 
