@@ -9,7 +9,7 @@ from dentspec.arrays import Array
 from dentspec.engines.chains import Chunk
 from dentspec.engines.nuts_metric import Estimator
 from dentspec.engines.nuts_state import MOST_DEPTH, STATS, State
-from dentspec.engines.nuts_steps import Reach, StepSize
+from dentspec.engines.nuts_steps import Reach, StepSize, leap_steps
 
 if TYPE_CHECKING:
     from dentspec.engines.nuts_kernel import Kernel
@@ -19,6 +19,7 @@ _WINDOW_ENDS = (0.025, 0.05, 0.1, 0.175, 0.3, 0.5, 0.85)  # shares of the warm-u
 _FEWEST_IN_WINDOW = 4
 _SURVEYS = np.linspace(0.32, 0.5, 16)  # shares of the warm-up, all in one window, at which ridges are looked for
 _EARLY_SHARE, _EARLY_DEPTH = 0.175, 6  # long trajectories are wasted while the metric is poor
+_TREE_EVERY = 5  # sweeps of the warm-up, while leaps serve; the trees show whether they still do
 _LATE_SHARE = 0.9  # from here on the step is nearly settled, so a divergence counts as a failed trial
 
 _RETUNING_SWEEPS = 40
@@ -42,7 +43,9 @@ class NutsChain:
 
     def warm(self, sweeps: int) -> None:
         for _ in range(sweeps):
-            self._tune(self._targets[0], _EARLY_DEPTH if self._warmed < _EARLY_SHARE * self._warmup else MOST_DEPTH)
+            early = self._warmed < _EARLY_SHARE * self._warmup
+            leaps = self._leaps and not early and self._warmed % _TREE_EVERY > 0
+            self._tune(self._targets[0], leaps, _EARLY_DEPTH if early else MOST_DEPTH)
             self._warmed += 1
             self._diverged_late |= self._state.diverging and self._warmed > _LATE_SHARE * self._warmup
             self._estimator.add(self._state.position, self._state.gradient)
@@ -70,19 +73,31 @@ class NutsChain:
         self.gradients += state.n_steps
         return state
 
+    @property
+    def _leaps(self) -> bool:
+        return self._kernel.moves_all and self._reach.is_known
+
+    def _leap(self, step: float) -> State:
+        steps = leap_steps(step, self._rng.random())
+        self.gradients += steps
+        return self._kernel.leap(self._state, self._estimator.metric, step, steps, self._rng)
+
     def _draw(self) -> State:
         step = self._step.jittered(self._rng.random())
-        self._state = self._sweep(step, self._reach.depth(step))
+        self._state = self._leap(step) if self._leaps else self._sweep(step, self._reach.depth(step))
         return self._state
 
     def _search_step(self) -> None:
         self._step.search(lambda step: self._sweep(step, depth=1).acceptance_rate > self._targets[0])
 
-    def _tune(self, target: float, most_depth: int) -> None:
+    def _tune(self, target: float, leaps: bool, most_depth: int = MOST_DEPTH) -> None:
         step = self._step.current
-        self._state = self._sweep(step, min(self._reach.depth(step), most_depth))
+        if leaps:
+            self._state = self._leap(step)
+        else:
+            self._state = self._sweep(step, min(self._reach.depth(step), most_depth))
+            self._reach.add(self._state)
         self._step.update(self._state.acceptance_rate, target)
-        self._reach.add(self._state)
 
     def _try_ahead(self) -> None:
         """Take the first draws now, while they can be withdrawn. After a divergence, start again with smaller steps."""
@@ -94,7 +109,7 @@ class NutsChain:
             smaller = self._step.settled / 1.5
             self._step.restart(smaller)
             for _ in range(_RETUNING_SWEEPS):
-                self._tune(target, MOST_DEPTH)
+                self._tune(target, self._leaps)
             self._step.restart(min(self._step.settled, smaller))
 
     def _trial_passes(self) -> bool:

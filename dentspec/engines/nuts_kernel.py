@@ -32,11 +32,12 @@ class Kernel:
         """`moved` gives the sizes of the unknowns that trajectories move, if `space` has others after them."""
         self._task, self._space = task, space or Unconstrained(task.graph)
         self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes if moved is None else moved)
+        self.moves_all = moved is None
         computed = needed(task.graph, density_inputs(task.graph))
         self.elements = sum(int(np.prod(sizes(node.plates))) for node in computed)  # a measure of its cost
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
         self._plain = Metric(np.ones(self.size), np.eye(self.dense), Ridges.none(self.dense, self.size))
-        self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(3), key)
+        self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(4), key)
 
     def begin(self, start: Point) -> State:
         state = self._at(self._space.vector(start))
@@ -58,8 +59,17 @@ class Kernel:
         return self.sweep(state, self._plain, 0.0, 1, np.random.default_rng(0))
 
     def sweep(self, state: State, metric: Metric, step: float, depth: int, rng: np.random.Generator) -> State:
+        return self._move(state, metric, step, depth, 1, rng)
+
+    def leap(self, state: State, metric: Metric, step: float, steps: int, rng: np.random.Generator) -> State:
+        """Plain HMC, which accepts or rejects the end of a trajectory: a tree with one leaf, `steps` away."""
+        return self._move(state, metric, step, 1, steps, rng)
+
+    def _move(
+        self, state: State, metric: Metric, step: float, depth: int, stride: int, rng: np.random.Generator
+    ) -> State:
         momentum, key = rng.standard_normal(self.size), rng.integers(2**32, size=2, dtype=np.uint32)
-        scalars = np.array([state.potential, step, depth])
+        scalars = np.array([state.potential, step, depth, stride])
         packed = np.asarray(self._sweep(state.position, state.gradient, momentum, *_arrays(metric), scalars, key))
         potential, energy, acceptance, steps, reached, diverged = packed[:6].tolist()
         position, gradient = packed[6 : 6 + 2 * self.size].reshape(2, self.size)
@@ -80,7 +90,8 @@ class Kernel:
         return Compiled(whole, np.zeros(self.size))
 
     def _transition(self, *arguments: Values) -> Values:
-        position, gradient, momentum, scales, block, leading, following, (potential, step, depth), key = arguments
+        position, gradient, momentum, scales, block, leading, following, scalars, key = arguments
+        potential, step, depth, stride = scalars
         evaluate = jax.value_and_grad(lambda x: -self._space.log_density(x))
 
         dense = self.dense
@@ -96,14 +107,18 @@ class Kernel:
 
         # The momentum stays standard normal: the metric's square root acts on what enters and leaves it.
         def leapfrog(step: Values, _: Values, state: tuple[Values, ...]) -> Any:
-            position, momentum, _, gradient = state
-            momentum -= 0.5 * step * force(gradient)
             # Shortening the drift makes the step exact for a standard normal, which the metric has made most of the
             # posterior. The errors of very many unknowns then no longer add up to force a small step.
-            position += step / (1 + jnp.minimum(step**2, 1) / 4) * velocity(momentum)
-            potential, gradient = evaluate(position)
-            momentum -= 0.5 * step * force(gradient)
-            return IntegratorState(position, momentum, potential, gradient)
+            drift = step / (1 + jnp.minimum(step**2, 1) / 4)
+
+            def advance(taken: Values, state: tuple[Values, ...]) -> tuple[Values, ...]:
+                position, momentum, _, gradient = state
+                momentum -= jnp.where(taken == 0, 0.5, 1) * step * force(gradient)
+                position += drift * velocity(momentum)
+                return position, momentum, *evaluate(position)
+
+            position, momentum, potential, gradient = jax.lax.fori_loop(0, stride.astype(int), advance, state)
+            return IntegratorState(position, momentum - 0.5 * step * force(gradient), potential, gradient)
 
         state = IntegratorState(position, momentum, potential, gradient)
         tree = build_tree(
@@ -115,8 +130,8 @@ class Kernel:
             key,
             max_tree_depth=(depth, MOST_DEPTH),
         )
-        steps = tree.num_proposals
-        facts = tree.z_proposal_pe, tree.z_proposal_energy, tree.sum_accept_probs / steps, steps, tree.depth
+        leaves = tree.num_proposals
+        facts = tree.z_proposal_pe, tree.z_proposal_energy, tree.sum_accept_probs / leaves, leaves * stride, tree.depth
         vectors = tree.z_proposal, tree.z_proposal_grad, self._outputs(tree.z_proposal)
         return jnp.concatenate([jnp.array([*facts, tree.diverging]), *vectors])
 

@@ -14,6 +14,10 @@ _MANY_UNKNOWNS = 500
 # Three longer steps would still fall short of half an orbit, and seven would pass a whole one and miss the turn.
 _LONGEST_AMONG_MANY = 0.7
 _REMEMBERED = 15  # trajectories
+# A tree that turns after half an orbit may last for a whole one and a step.
+_LONGEST_PROMPT = 2.5 * math.pi
+# A quarter of an orbit renews the squares of the unknowns, which set their sd. Slower directions want more.
+_SHORTEST_LEAP, _LONGEST_LEAP = 1.6, 3.1
 
 
 class StepSize:
@@ -48,7 +52,7 @@ class StepSize:
 
 
 class Reach:
-    """Stops a trajectory that has missed its U-turn.
+    """Stops a trajectory that has missed its U-turn, and tells when there is no need to look for one.
 
     Among many unknowns all trajectories turn after nearly the same time. At some step sizes every doubling then ends
     just past a whole orbit, where the test for a turn sees none, and a sweep costs up to 30 times too much.
@@ -62,9 +66,23 @@ class Reach:
         if not state.diverging:
             self._durations.append(state.n_steps * state.step_size)
 
+    @property
+    def is_known(self) -> bool:
+        """Whether the trees turn as they do for a standard normal. They then spend half their steps to learn that."""
+        return self._applies and self._usual <= _LONGEST_PROMPT
+
+    @property
+    def _usual(self) -> float:
+        return max(sorted(self._durations)[_REMEMBERED // 4], math.pi)
+
     def depth(self, step: float) -> int:
         """Enough to pass the usual duration, which is at least half an orbit of a standard normal."""
         if not self._applies:
             return MOST_DEPTH
-        usual = max(sorted(self._durations)[_REMEMBERED // 4], math.pi)
-        return min(int(math.log2(1.1 * usual / step + 1)) + 1, MOST_DEPTH)
+        return min(int(math.log2(1.1 * self._usual / step + 1)) + 1, MOST_DEPTH)
+
+
+def leap_steps(step: float, uniform: float) -> int:
+    """For a trajectory whose length is chosen before it starts."""
+    duration = _SHORTEST_LEAP + uniform * (_LONGEST_LEAP - _SHORTEST_LEAP)
+    return min(max(round(duration / step), 1), 2**MOST_DEPTH)
