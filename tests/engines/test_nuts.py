@@ -106,6 +106,22 @@ def test_no_step_size_makes_trajectories_miss_their_turn_among_many_unknowns():
         assert chunk.nodes["z"].var() == pytest.approx(1, abs=0.03)
 
 
+def test_trajectories_of_a_set_length_sample_many_skewed_unknowns_exactly():
+    made = sampler(graph(drawn(ref("x", Plate("i", 600)), "gamma", 2, 1)), ref("x", 0), nodes=("x",))
+    chunk = warmed(made, {"x": np.ones(600)}).advance(1500, range(0, 1500, 10))
+    assert (chunk.stats["tree_depth"] == 1).all() and (chunk.stats["n_steps"] > 1).all()
+    assert stats.kstest(chunk.nodes["x"].ravel(), stats.gamma(2).cdf).pvalue > 0.001
+
+
+def test_trees_remain_where_many_unknowns_lie_on_ridges_that_the_metric_misses():
+    i = Plate("i", 600)
+    pairs = graph(drawn(ref("a", i), "normal", 0, 1), drawn(ref("b", i), "normal", ref("a", i), 0.02))
+    made = sampler(pairs, ref("a", 0), nodes=("a",))
+    chunk = warmed(made, {"a": np.zeros(600), "b": np.zeros(600)}).advance(40, range(40))
+    assert (chunk.stats["tree_depth"] > 5).all()
+    assert chunk.nodes["a"].var() == pytest.approx(1, abs=0.05)
+
+
 def test_programs_that_differ_in_their_data_compile_once():
     def mean_given(y):
         model = graph(drawn(ref("a"), "normal", 0, 10), drawn(ref("y"), "normal", ref("a"), 0.1), y=y)
