@@ -22,12 +22,12 @@ from dentspec.expr import Text
 from dentspec.options import Options
 from dentspec.syntax.spec import Data, Join, Keep, Levels, Missing, Spec, Stack
 
-__all__ = ["Source", "prepare", "prepare_side"]
+__all__ = ["Source", "data_options", "prepare", "prepare_side"]
 
 
 def prepare(spec: Spec, data: Source | Archive | None = None) -> Dataset:
     """The spec's table. `data` replaces its file, and keeps its options."""
-    options = _data_options(spec)
+    options = data_options(spec)
     if isinstance(data, Archive):
         notes = [_read_note(table := data.tables[MAIN].table())]
         dataset = _counted(Scope(table, spec, notes), np.arange(table.size), spec, notes)
@@ -51,7 +51,7 @@ def prepare_side(spec: Spec, main: Dataset, purpose: str, file: Text, folder: Pa
     if main.source is not None:
         table = main.source.tables[purpose].table()
     else:
-        table = read_table(folder / file.value, Settings(style=read_settings(_data_options(spec)).style), file.span)
+        table = read_table(folder / file.value, Settings(style=read_settings(data_options(spec)).style), file.span)
         refuse_totals(table, table.origin.numbers[-1])
     notes = [_read_note(table)]
     main.sides[purpose] = _finished(Scope(table, spec, notes, partial=True), np.arange(table.size), spec, notes)
@@ -59,12 +59,12 @@ def prepare_side(spec: Spec, main: Dataset, purpose: str, file: Text, folder: Pa
 
 
 def _counted(scope: Scope, kept: Ints, spec: Spec, notes: list[str]) -> Dataset:
-    if count := _data_options(spec).get("count"):
+    if count := data_options(spec).get("count"):
         kept = repeated_rows(scope, count, kept, notes)
     return _finished(scope, kept, spec, notes)
 
 
-def _data_options(spec: Spec) -> Options:
+def data_options(spec: Spec) -> Options:
     given = [option for line in spec.all(Data) for option in line.options]
     for option in given:
         if option.name in ("weight", "weights"):

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from dentspec.fit.predicting import Predicting
 from dentspec.results.folder import Folder
-from dentspec.results.record import Record
 
 
-class Fit(Record):
+class Fit(Predicting):
     def save(self, folder: Folder, overwrite: bool = False) -> None:
         """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
         self.write(Path(folder), overwrite)

@@ -131,7 +131,9 @@ class Fixed(Term):
         rows, covariates = self._predictor.rows, self.covariates
         values = covariates.values()[rows]
         means = np.bincount(covariates.codes()[rows], values, len(covariates.cells)) / max(len(rows), 1)
-        spread = (float(values.std()) if not covariates.factors else 0.0) or float(abs(means).max()) or 1.0
+        spread = (
+            (float(values.std()) if len(rows) and not covariates.factors else 0.0) or float(abs(means).max()) or 1.0
+        )
         return np.asarray(np.round(means * covariates.free, 1 - int(np.floor(np.log10(spread)))))
 
     def columns(self) -> Iterator[Floats]:

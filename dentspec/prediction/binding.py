@@ -1,0 +1,98 @@
+"""The part of a model that one outcome needs, bound to the rows to predict for."""
+
+from dataclasses import dataclass
+
+from dentspec import expr as syntax
+from dentspec.arrays import Ints, group
+from dentspec.bind.binder import Binder
+from dentspec.data.columns import Level
+from dentspec.data.encoded import Encoded
+from dentspec.errors import DentspecError, suggest
+from dentspec.features.autologistic.family import Autologistic
+from dentspec.features.misclassified.reading import Misclassified
+from dentspec.model.model import BoundModel
+from dentspec.model.prior_book import PriorBook
+from dentspec.model.variable import Variable
+from dentspec.options import items
+from dentspec.prediction.rows import Rows
+
+_ABOUT_THE_RECORD = ("between", "event", "of")
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    model: BoundModel
+    variable: Variable
+    effects: dict[str, Level]  # its group effects, by name
+    unit: Ints  # for each of the rows, the unit of `variable` that stands for it
+    has_field: bool
+
+
+def outcomes(model: BoundModel, asked: str | None) -> list[str]:
+    """By default, the variables that are no covariate, with a true state in place of its readings."""
+    names = [variable.name for variable in model.variables if not variable.internal]
+    if asked is not None:
+        if asked not in names:
+            raise DentspecError(f"the model has no variable `{asked}`", hint=suggest(asked, names, "it has"))
+        return [asked]
+    readings = {variable.name for variable in model.variables if isinstance(variable.family, Misclassified)}
+    lines = [line for line in model.relations if line.names[0].name not in readings]
+    read = {name for line in lines for name in covariates(model, line.names[0].name)}
+    return [name for name in names if name not in read | readings] or [n for n in names if n in readings]
+
+
+def bind_rows(rows: Rows, outcome: str, with_units: bool) -> Bound:
+    """Rows that look the same to the model are bound once."""
+    whole = _bind(rows, rows.kept, outcome, with_units)
+    if with_units or whole.has_field:
+        return whole
+    data = whole.model.data
+    assert isinstance(data, Encoded)
+    codes, first = group(data.served, data.size)
+    distinct = _bind(rows, rows.kept[first], outcome, with_units) if len(first) < data.size else None
+    return whole if distinct is None else Bound(distinct.model, distinct.variable, distinct.effects, codes, False)
+
+
+def _bind(rows: Rows, kept: Ints, outcome: str, with_units: bool) -> Bound:
+    model, scope = rows.model, rows.scope()
+    lines = {name.name: (name, line) for line in model.relations for name in line.names}
+    given = {name for name in lines if name != outcome and scope.has(name)}
+    blank = (lines.keys() - given) | {
+        str(part)
+        for line in model.relations
+        for option in line.family.options
+        if option.name in _ABOUT_THE_RECORD
+        for part in items(option.value)
+    }
+    has_field = _has_field(next(variable for variable in model.variables if variable.name == outcome), given)
+    data = Encoded(scope, kept, rows.spec, model.data, blank, with_units or has_field)
+    binder = Binder(model.spec, data, PriorBook(model.spec, model.data))
+    for name, (_, line) in lines.items():
+        binder.relations[name] = line.model_copy(update={"latent": False}) if name in given else line
+    # A covariate that every row has needs no model, nor the columns of that model.
+    for name in given & covariates(model, outcome):
+        if not data.column(lines[name][0]).blank.any():
+            del binder.relations[name]
+    variable = binder.variable(lines[outcome][0])
+    assert variable is not None
+    variables = list(binder.variables.values())
+    part = BoundModel(rows.spec, data, model.relations, [], variables, binder.parameters, [], [], [], [])
+    effects = {name: level for name, (level, _) in binder.effects.items()}
+    return Bound(part, variable, effects, variable.level.codes, has_field)
+
+
+def covariates(model: BoundModel, outcome: str) -> set[str]:
+    """The names that the outcome's line reads, through any `let` and any other line."""
+    line = next(line for line in model.relations if outcome in (name.name for name in line.names))
+    below = model.data.definitions | {name.name: other.family for other in model.relations for name in other.names}
+    found, waiting = set[str](), list[syntax.Expr]([line.family])
+    while waiting:
+        names = {name.name for name in waiting.pop().names()} - found - {outcome}
+        found |= names
+        waiting += [below[name] for name in names if name in below]
+    return {name for name in found if name in below or model.data.has(name)}
+
+
+def _has_field(variable: Variable, given: set[str]) -> bool:
+    above = (parent for parent in variable.family.parents() if parent.name not in given)
+    return isinstance(variable.family, Autologistic) or any(_has_field(parent, given) for parent in above)
