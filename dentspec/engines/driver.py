@@ -74,7 +74,8 @@ class Driver:
                 traces.add(report)
             if min(traces.done) >= check:
                 outputs = traces.outputs(check)
-                assessments = self._rule.assess(outputs) if schedule.fixed else self._rule.check(outputs)
+                last = schedule.fixed or check >= (self._settings.max_sweeps or np.inf)
+                assessments = self._rule.assess(outputs) if last else self._rule.check(outputs)
                 if assessments is not None:
                     return Part(self._program, traces.draws(check), assessments)
                 slowest, shortfall = self._rule.slowest()

@@ -69,11 +69,13 @@ class JagsSampler:
     @cached_property
     def _console(self) -> Any:
         from pyjags.model import Model
-        from pyjags.modules import load_module
+        from pyjags.modules import list_modules, load_module, unload_module
 
         # Loaded before the other two, glm is silently unused.
         for module in ("basemod", "bugs", *["glm"] * self.use_glm):
             load_module(module)
+        if not self.use_glm and "glm" in list_modules():  # left by an earlier model in this process
+            unload_module("glm")
         data, inits = _masked(self.code.data), self._inits
         with _explained("could not start"):
             return Model(self.code.text, data, inits, chains=len(inits), adapt=0, progress_bar=False).console

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from dentspec.engines.driver import Driver, Ending, Part
+from dentspec.engines.in_process import InProcess
 from dentspec.engines.joint import JointDraws, joint_draws
 from dentspec.engines.pooling import equalised, pooled_assessments, pooled_draws, share_of
 from dentspec.engines.progress import Progress
@@ -65,7 +66,7 @@ def sample_pooled(
 ) -> Run:
     """Fit programs that differ only in their data, one after the other, and pool equal numbers of their draws."""
     began = time.monotonic()
-    with closing(_workers(engine)) as workers:
+    with closing(InProcess(engine) if settings.in_process else _workers(engine)) as workers:
         parts, ending = _fit_each(programs, workers, settings, began + settings.max_time, meanwhile)
     if not parts and ending == "interrupted":
         raise DentspecError("interrupted before the warm-up had ended, so there are no draws to keep")

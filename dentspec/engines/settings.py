@@ -11,6 +11,7 @@ _WHOLE_NUMBERS = {
     "chains": (1, MAX_CHAINS),
     "warmup": (0, MAX_SWEEPS),
     "draws": (1, MAX_SWEEPS),
+    "max_sweeps": (1, MAX_SWEEPS),
     "ess": (1, MAX_ESS),
     "seed": (0, 2**64 - 1),
 }
@@ -25,11 +26,13 @@ class Settings:
     max_time: float = 3600.0  # seconds
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     progress: bool = False
+    max_sweeps: int | None = None  # per chain: the first check at or past it is the last, converged or not
+    in_process: bool = False  # whether the chains take turns in this process, which must have loaded the engine
 
     def __post_init__(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
             value = getattr(self, name)
-            if value is None and name in ("warmup", "draws"):
+            if value is None and name in ("warmup", "draws", "max_sweeps"):
                 continue
             whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
             if isinstance(value, bool) or not whole or not least <= int(value) <= most:

@@ -35,7 +35,7 @@ def main(engine: str) -> None:
     engine_named(engine).load()
     while True:
         try:
-            for report in _reports(pickle.loads(inbox.get())):
+            for report in reports(pickle.loads(inbox.get())):
                 send(pipe, report)
                 if not inbox.empty():
                     break
@@ -51,7 +51,7 @@ def _listen(inbox: SimpleQueue[bytes]) -> None:
     os._exit(0)
 
 
-def _reports(job: Job) -> Iterator[Report]:
+def reports(job: Job) -> Iterator[Report]:
     schedule = job.schedule
     chains = {number: job.sampler.chain(*origin, schedule.warmup) for number, origin in job.chains.items()}
     done, turn = -schedule.warmup, 1

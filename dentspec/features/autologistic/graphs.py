@@ -23,6 +23,11 @@ from dentspec.syntax.spec import Neighbors
 _ARGUMENTS = {"surfaces": 2, "contacts": 2, "sites": 2, "adjacent_teeth": 1, "lattice": 2, "all_pairs": 0, "edges": 2}
 
 
+def edges_purpose(statement: Neighbors) -> str:
+    """What its table of edges is called among a dataset's side tables."""
+    return f"edges of {statement.name.name}"
+
+
 def built(scope: Scope) -> dict[tuple[str, Level], SiteGraph]:
     return scope.shared("neighbor graphs", dict)
 
@@ -112,7 +117,7 @@ class _Reader:
     def _listed(self, file: syntax.Expr, labels: tuple[str, ...]) -> list[tuple[str, str]]:
         if not isinstance(file, syntax.Text):
             raise DentspecError('write `edges("file", site)`, with the file\'s name in quotes', file.span)
-        purpose = f"edges of {self.statement.name.name}"
+        purpose = edges_purpose(self.statement)
         table = prepare_side(self.scope.spec, self.scope.data, purpose, file, self.statement.folder)
         if len(columns := table.names()) != 2:
             raise DentspecError(f"{table.name} must have a header and two columns: the ends of each edge", file.span)

@@ -4,10 +4,11 @@ import numpy as np
 
 from dentspec import expr as syntax
 from dentspec.errors import DentspecError
+from dentspec.features.hidden import keep_hidden
 from dentspec.features.misclassified import validation
 from dentspec.features.misclassified.rates import FormulaRate, PlainRate, Rate
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import Law, law
+from dentspec.graph.expr import Expr, Law, Ref, law
 from dentspec.model.covariates import Amount, covariate
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.priors import UNIT
@@ -67,9 +68,22 @@ class Misclassified(Family):
         return list(dict.fromkeys([*self.truth.parents, *super().parents()]))
 
     def law(self, loop: Loop) -> Law:
-        truth, (sensitivity, specificity) = self.truth.lower(loop), (rate.value(loop) for rate in self.rates)
+        return self._given(loop, self.truth.lower(loop))
+
+    def _given(self, loop: Loop, truth: Expr) -> Law:
+        sensitivity, specificity = (rate.value(loop) for rate in self.rates)
         positive = truth * sensitivity + (1 - truth) * (1 - specificity)
         return law("bernoulli", loop.define(f"{self.variable.name}.p", positive))
+
+    def simulate(self, build: Lowering) -> Ref:
+        """The validation table is scored again too, under the name of its purpose."""
+        if table := self.validation:
+            loop, name = build.loop(table.rows, "validated"), self.variable.name
+            scores = build.draw(
+                loop.target(f"{name}.score"), self._given(loop, loop.own_values("truth", table.truth)), None
+            )
+            keep_hidden(build, validation.purpose(name), scores)
+        return super().simulate(build)
 
     def lower_extras(self, build: Lowering) -> None:
         if self.validation is None:

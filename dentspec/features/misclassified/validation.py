@@ -65,6 +65,11 @@ class Validation:
     reading: Floats
 
 
+def purpose(reading: str) -> str:
+    """What a reading's validation table is called among a dataset's side tables."""
+    return f"validation of {reading}"
+
+
 def read(scope: Scope, line: Line, truth: syntax.Name) -> Validation | None:
     options = line.options
     if "validation" not in options:
@@ -75,7 +80,7 @@ def read(scope: Scope, line: Line, truth: syntax.Name) -> Validation | None:
     file = options["validation"]
     if not isinstance(file, syntax.Text):
         raise DentspecError("`validation` is a file name in quotes", file.span)
-    side = prepare_side(scope.spec, scope.data, f"validation of {line.name.name}", file, line.statement.folder)
+    side = prepare_side(scope.spec, scope.data, purpose(line.name.name), file, line.statement.folder)
     true, seen = _binary(side, options.name("truth") or truth), _binary(side, line.name)
     rows = np.flatnonzero(~np.isnan(true + seen))
     if not len(rows):
