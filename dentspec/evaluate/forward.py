@@ -17,7 +17,7 @@ from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
 from dentspec.graph.simulated import Simulated
 
 # SciPy's, because NumPyro's samplers take seconds to compile for each new shape and lack most quantile functions.
-_LAWS: dict[str, Callable[..., Any]] = {
+LAWS: dict[str, Callable[..., Any]] = {
     "normal": stats.norm,
     "lognormal": lambda mean, sd: stats.lognorm(sd, scale=np.exp(mean)),
     "student_t": stats.t,
@@ -69,7 +69,7 @@ def distribution(node: Stochastic, scope: Scope, axes: Axes | None = None) -> An
     if isinstance(first, Along):
         weights = scope(first.element).spread((*axes, first.over))
         return weights / weights.sum(axis=-1, keepdims=True)
-    return _LAWS[node.law.name](*(scope(argument).spread(axes) for argument in node.law.arguments))
+    return LAWS[node.law.name](*(scope(argument).spread(axes) for argument in node.law.arguments))
 
 
 def _sample(node: Stochastic, scope: Scope, rng: np.random.Generator) -> Any:

@@ -11,6 +11,11 @@ _TOOTH = 0.84
 # Towards the midline, and towards the cheek, for each code of SURFACES and of SITES.
 _SURFACE_OFFSETS = 0.29 * np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (0, 0)])
 _SITE_OFFSETS = np.array([(-0.3, 0.2), (0, 0.3), (0.3, 0.2), (0.3, -0.2), (0, -0.3), (-0.3, -0.2)])
+# The same for the corners of each part: four sides round a square, and two rows of three.
+_FACE = np.array([(-1, 1), (1, 1), (0.42, 0.42), (-0.42, 0.42)])
+_SQUARE = np.array([(-1, 1), (1, 1), (1, -1), (-1, -1)])
+_SURFACE_CORNERS = np.array([_FACE, -_FACE, _FACE[:, ::-1], -_FACE[:, ::-1], 0.42 * _SQUARE])
+_SITE_CORNERS = (2 * np.sign(_SITE_OFFSETS)[:, None] * [1, 0.5] + _SQUARE) * [1 / 3, 1 / 2]
 
 
 def tooth_centres(tooth: Ints) -> Floats:
@@ -24,8 +29,17 @@ def tooth_centres(tooth: Ints) -> Floats:
 def site_places(tooth: Ints, part: Ints | None, probing: bool) -> Floats:
     if part is None:
         return tooth_centres(tooth)
-    towards = np.column_stack([1 - 2 * side(tooth), 1 - 2 * jaw(tooth)])
-    return np.asarray(tooth_centres(tooth) + (_SITE_OFFSETS if probing else _SURFACE_OFFSETS)[part] * towards)
+    return np.asarray(tooth_centres(tooth) + (_SITE_OFFSETS if probing else _SURFACE_OFFSETS)[part] * _towards(tooth))
+
+
+def outlines(tooth: Ints, part: Ints | None, probing: bool) -> list[Floats]:
+    """The four corners of each tooth, surface or probing site."""
+    corners = _SQUARE if part is None else (_SITE_CORNERS if probing else _SURFACE_CORNERS)[part]
+    return list(tooth_centres(tooth)[:, None] + _TOOTH / 2 * corners * _towards(tooth)[:, None])
+
+
+def _towards(tooth: Ints) -> Ints:
+    return np.column_stack([1 - 2 * side(tooth), 1 - 2 * jaw(tooth)])
 
 
 def draw_teeth(axes: Axes, tooth: Ints) -> None:

@@ -1,0 +1,1 @@
+"""Whether a fitted model could have given its data, and how much its priors matter."""
