@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Self
+
+from dentspec.limits import MAX_ERRORS
 
 _EXCERPT_WIDTH = 100
 
@@ -33,14 +36,70 @@ def _render(kind: str, message: str, span: Span | None, hint: str | None) -> str
 
 
 class DentspecError(Exception):
-    """A bad spec, table or request. The command line prints it and exits with status 2."""
+    """A bad spec, table or request. The command line prints it and exits with status 2.
+
+    Mistakes that are found together come as one exception: `errors` lists them, and the other fields are the first's.
+    """
 
     def __init__(self, message: str, span: Span | None = None, hint: str | None = None) -> None:
         super().__init__(message, span, hint)
         self.message, self.span, self.hint = message, span, hint
+        self.batch: tuple[DentspecError, ...] = ()
+        self.of_rows = False  # whether the message names lines of a table
+
+    @property
+    def errors(self) -> tuple["DentspecError", ...]:
+        return self.batch or (self,)
 
     def __str__(self) -> str:
-        return _render("error", self.message, self.span, self.hint)
+        parts = [_render("error", error.message, error.span, error.hint) for error in self.errors[:MAX_ERRORS]]
+        if len(self.batch) > MAX_ERRORS:
+            parts.append(f"Stopped after {MAX_ERRORS} errors. Mend these, and run it again to see the rest.")
+        elif self.batch:
+            parts.append(f"Found {len(self.batch)} errors.")
+        return "\n\n".join(parts)
+
+
+class Mistakes:
+    """Gathers errors to report together. `with mistakes:` notes an error in its block, and goes on after the block."""
+
+    def __init__(self) -> None:
+        self._found: dict[object, DentspecError] = {}
+        self.rows_in_doubt = False  # once a statement that shapes the table has failed, what is in its rows may mislead
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, DentspecError):
+            self.add(error)
+        return isinstance(error, DentspecError)
+
+    def add(self, found: DentspecError) -> None:
+        """Whatever depends on a mistake fails with the same error again, which counts once."""
+        for error in found.errors:
+            if not (error.of_rows and self.rows_in_doubt):
+                self._found.setdefault(error.message if error.of_rows else (error.message, error.span), error)
+        if len(self._found) > MAX_ERRORS:
+            self.raise_any()
+
+    def raise_any(self) -> None:
+        """Raise all that were noted, file by file and line by line."""
+        files = list(dict.fromkeys(error.span.file for error in self._found.values() if error.span))
+
+        def place(error: DentspecError) -> tuple[int, ...]:
+            return (files.index(error.span.file), error.span.line, error.span.column) if error.span else ()
+
+        errors = sorted(self._found.values(), key=place)
+        if len(errors) > 1:
+            whole = DentspecError(errors[0].message, errors[0].span, errors[0].hint)
+            whole.batch = tuple(errors)
+            raise whole from None
+        if errors:
+            raise errors[0]
 
 
 class DentspecWarning(UserWarning):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from dentspec.errors import DentspecError, suggest
+from dentspec.errors import DentspecError, Mistakes, suggest
 from dentspec.expr import Expr, Name, Number, Option, Text, Tuple, Unary
 
 
@@ -11,13 +11,15 @@ class Options:
 
     def __init__(self, given: Iterable[Option], known: Collection[str], owner: str) -> None:
         self._values: dict[str, Expr] = {}
+        mistakes = Mistakes()
         for option in given:
             if option.name not in known:
                 hint = suggest(option.name, known, "its options are")
-                raise DentspecError(f"`{owner}` has no option `{option.name}`", option.span, hint)
-            if option.name in self._values:
-                raise DentspecError(f"`{option.name}` is given twice", option.span)
+                mistakes.add(DentspecError(f"`{owner}` has no option `{option.name}`", option.span, hint))
+            elif option.name in self._values:
+                mistakes.add(DentspecError(f"`{option.name}` is given twice", option.span, "keep one of them"))
             self._values[option.name] = option.value
+        mistakes.raise_any()
 
     def __contains__(self, name: str) -> bool:
         return name in self._values

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from math import prod
 
 from dentspec import expr as syntax
-from dentspec.bind import imputation, lints, reports, units
+from dentspec.bind import imputation, lints, reports, survey, units
 from dentspec.data.columns import Level
 from dentspec.data.dataset import Dataset
-from dentspec.errors import DentspecError, Span, suggest
+from dentspec.data.table import check_values
+from dentspec.errors import DentspecError, Mistakes, Span, suggest
 from dentspec.features.autologistic import graphs
 from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE, family_of
 from dentspec.features.terms import groups
-from dentspec.features.terms.coding import bind_fixed
+from dentspec.features.terms.coding import bind_fixed, coded
+from dentspec.limits import MAX_CELLS, MAX_CHAIN_OF_LINES
 from dentspec.model.arithmetic import arguments
 from dentspec.model.formula import Formula, Summand, summands
 from dentspec.model.model import BoundModel
@@ -21,27 +25,26 @@ from dentspec.model.scope import Line, Scope, Table
 from dentspec.model.terms import Term
 from dentspec.model.variable import Variable
 from dentspec.options import Options
-from dentspec.syntax.spec import Relation, Spec
+from dentspec.syntax.spec import Impute, Relation, Spec
 
 
-def bind(spec: Spec, data: Dataset) -> BoundModel:
-    written = spec.all(Relation)
+def bind(spec: Spec, data: Dataset, mistakes: Mistakes | None = None) -> BoundModel:
+    """`mistakes` holds any that were met in preparing `data`, to be reported with the model's own."""
+    written, mistakes = spec.all(Relation), Mistakes() if mistakes is None else mistakes
     if not written:
-        raise DentspecError(f"{spec.name} has no model", hint="add a line such as `y ~ bernoulli(age + (1 | child))`")
-    levels = units.named_levels(spec, data)
-    relations = written + imputation.default_lines(spec, data, levels)
-    binder = Binder(spec, data, PriorBook(spec, data))
+        hint = "add a line such as `y ~ bernoulli(age + (1 | child))`"
+        mistakes.add(DentspecError(f"{spec.name} has no model", hint=hint))
+        mistakes.raise_any()
+    levels = units.named_levels(spec, data, mistakes)
+    relations = written + imputation.default_lines(spec, data, levels, mistakes)
+    binder = Binder(spec, data, PriorBook(spec, data, mistakes))
     binder.relations = {name.name: relation for relation in relations for name in relation.names}
     binder.named_levels = list(levels.values())
-    for relation in relations:
-        for name in relation.names:
-            binder.variable(name)
-    units.check(binder)
-    for finish in FINISHERS:
-        finish(binder)
-    for check in binder.final_checks:
-        check()
-    binder.priors.close()
+    # Without the line that a failed `impute` stands for, its covariate's blanks would be blamed as well.
+    mistakes.rows_in_doubt |= len(relations) < len(written) + sum(len(line.names) for line in spec.all(Impute))
+    _bind_lines(binder, relations, mistakes)
+    can_judge = partial(survey.can_judge, binder, binder.relations.keys(), mistakes)
+    binder.priors.close(can_judge)
     for hyperparameter in binder.priors.hyperparameters.values():
         binder.parameters.append(hyperparameter)
         binder.summarise(hyperparameter)
@@ -52,9 +55,10 @@ def bind(spec: Spec, data: Dataset) -> BoundModel:
 
     binder.parameters.sort(key=lambda parameter: place(parameter.owner))
     binder.quantities.sort(key=lambda quantity: place(quantity.owner))
-    if not binder.quantities:
+    if not binder.quantities and not mistakes:
         raise DentspecError("this model has no parameter to estimate", written[0].family.span)
-    reports.bind(binder)
+    reports.bind(binder, mistakes, can_judge)
+    mistakes.raise_any()
     return BoundModel(
         spec,
         data,
@@ -69,11 +73,35 @@ def bind(spec: Spec, data: Dataset) -> BoundModel:
     )
 
 
+def _bind_lines(binder: "Binder", relations: list[Relation], mistakes: Mistakes) -> None:
+    for relation in relations:
+        for name in relation.names:
+            try:
+                binder.variable(name)
+            except DentspecError as error:
+                mistakes.add(error)
+                survey.check_covariates(binder, relation, error, mistakes)
+    # The rest judges the model as a whole, which would be misjudged with a part missing.
+    if mistakes:
+        return
+    for variable in binder.variables.values():
+        with mistakes:
+            units.check(binder, variable)
+    for finish in () if mistakes else FINISHERS:
+        with mistakes:
+            finish(binder)
+    for check in () if mistakes else binder.final_checks:
+        with mistakes:
+            check()
+
+
 @dataclass(eq=False)
 class Binder(Scope):
     relations: dict[str, Relation] = field(default_factory=dict)
     named_levels: list[Level] = field(default_factory=list)
     _binding: list[str] = field(default_factory=list)
+    _failures: dict[str, DentspecError] = field(default_factory=dict)
+    _columns: int = 0  # that the formulas' terms hold
 
     def relation(self, name: str) -> Relation | None:
         return self.relations.get(name)
@@ -89,10 +117,21 @@ class Binder(Scope):
         if name.name in self._binding:
             circle = " on ".join(f"`{n}`" for n in (*self._binding[self._binding.index(name.name) :], name.name))
             raise DentspecError(f"a variable cannot depend on itself: here, {circle}", name.span)
+        if name.name in self._failures:
+            raise self._failures[name.name]
+        if len(self._binding) >= MAX_CHAIN_OF_LINES:
+            raise DentspecError(f"over {MAX_CHAIN_OF_LINES} variables each depend on the next, the limit", name.span)
         self._binding.append(name.name)
-        variable = self._bind(next(own for own in relation.names if own.name == name.name), relation)
-        self.variables[self._binding.pop()] = variable
-        return variable
+        try:
+            self.variables[name.name] = self._bind(
+                next(own for own in relation.names if own.name == name.name), relation
+            )
+        except DentspecError as error:
+            self._failures[name.name] = error
+            raise
+        finally:
+            self._binding.pop()
+        return self.variables[name.name]
 
     def _require_one_spelling(self, name: syntax.Name) -> None:
         """A header matches in any case, so two spellings of one column would pass for two variables."""
@@ -134,6 +173,8 @@ class Binder(Scope):
             Formula(self, line, table or self.data, predictor, variable, formula, {*TERMS, *UNAVAILABLE}),
             summands(formula),
         )
+        self._columns += sum(_columns_held(context, summand) for summand in written)
+        check_values(context.table.size, self._columns, "terms", formula.span)
         special = {
             summand: str(summand.parts[0]).startswith("offset(") for summand in written if context.is_special(summand)
         }
@@ -149,6 +190,18 @@ class Binder(Scope):
         shares_rows = table is None or table is self.data
         predictor.levels = self.levels() if shares_rows else [group.level for group in predictor.groups]
         return predictor
+
+
+def _columns_held(formula: Formula, summand: Summand) -> int:
+    """A group term has an effect, and a column, for each category of its slopes."""
+    source = summand.parts[0] if summand.parts else None
+    if not (isinstance(source, syntax.Binary) and formula.is_special(summand)):
+        return 1
+    slopes = coded(formula, summands(source.left)).values()
+    count = sum(prod(len(part.factor.labels) for part in slope.factors) for slope in slopes)
+    if count > MAX_CELLS:
+        raise DentspecError(f"this term has {count:,} effects for each unit; the limit is {MAX_CELLS:,}", source.span)
+    return count
 
 
 def _bind_special(formula: Formula, summand: Summand) -> Sequence[Term]:

@@ -1,70 +1,76 @@
 """Legal models that the data cannot support, or that suggest a slip. Each finding is a warning."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from dentspec.arrays import Floats
-from dentspec.errors import Caution, counted, listing
+from dentspec.arrays import Floats, constant_within
+from dentspec.bind.aliasing import aliased
+from dentspec.bind.separation import separation
+from dentspec.data.columns import Numeric
+from dentspec.errors import Caution, Span, counted
+from dentspec.expr import Call, Expr, Name
 from dentspec.features.terms.fixed import Fixed
 from dentspec.model.predictor import Predictor
 from dentspec.model.scope import Scope
+from dentspec.model.terms import GroupTerm
 from dentspec.model.variable import Variable
+from dentspec.syntax.spec import Join
 
-_MOST_DESIGN_CELLS = 20_000_000
-_MISSING_CODES = (99, 999, 9999, -99, -999, -9999, 88, 888, 777)
-_BUGS_PRECISIONS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
+_MISSING_CODES = (77, 88, 97, 98, 99, 777, 888, 998, 999, 7777, 8888, 9998, 9999, 77777, 99999, -9, -99, -999, -9999)
+_BUGS_PRECISIONS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10)
+_IDENTIFIER = re.compile(r"(?i:(.*[_ .])?(id|seqn))|.*[a-z]I[Dd]")
+_MANY_UNITS = 50  # a level with fewer, such as the year or the visit, may well have a trend too
+_MANY_VALUES = 12
 
 
 def lint(scope: Scope) -> list[Caution]:
     found: list[Caution] = []
     for variable in scope.variables.values():
         if variable.family.kind in ("count", "continuous"):
-            found += _missing_code(variable.name, variable.values[variable.known], variable)
+            found += _missing_codes(variable.name, variable.values, variable.span)
         for predictor in variable.family.predictors:
             fixed = [term for term in predictor.terms if isinstance(term, Fixed)]
             known = [term for term in fixed if not term.parents and not term.coefficient.fixed]
-            found += [*_aliased(predictor, known), *_thin_levels(variable, predictor), *_precisions(fixed)]
-            found += [*_slopes(scope, known), *_separation(variable, predictor, known)]
+            found += [*aliased(predictor, known), *_group_variances(variable, predictor, known), *_precisions(fixed)]
+            found += [
+                *_identifiers(scope, known),
+                *_codes_in_slopes(scope, known),
+                *separation(variable, predictor, known),
+            ]
     return list({caution.message: caution for caution in found}.values())
 
 
-def _columns(predictor: Predictor, term: Fixed) -> Iterator[tuple[str, Floats]]:
-    for (_, name, prior), column in zip(term.coefficient.elements(), term.columns(), strict=True):
-        if not prior.fixed:
-            yield name, column[predictor.rows]
-
-
-def _aliased(predictor: Predictor, terms: list[Fixed]) -> Iterator[Caution]:
-    width = sum(len(term.covariates.cells) for term in terms)
-    if not 0 < width * len(predictor.rows) <= _MOST_DESIGN_CELLS:
-        return
-    basis, redundant = np.empty((width, len(predictor.rows))), []
-    rank = 0
-    for term in terms:
-        for name, column in _columns(predictor, term):
-            rest = column - basis[:rank].T @ (basis[:rank] @ column)
-            if (size := np.linalg.norm(rest)) <= 1e-10 * np.linalg.norm(column):
-                redundant.append((term, f"`{name}`"))
-            else:
-                basis[rank], rank = rest / size, rank + 1
-    if redundant:
-        message = f"the data cannot tell {listing([name for _, name in redundant])} from the terms before it"
-        hint = "the covariate is constant, repeats others, or has an empty category; only the prior speaks for it"
-        yield Caution(message, redundant[0][0].span, hint)
-
-
-def _thin_levels(variable: Variable, predictor: Predictor) -> Iterator[Caution]:
+def _group_variances(variable: Variable, predictor: Predictor, terms: list[Fixed]) -> Iterator[Caution]:
+    earlier: list[GroupTerm] = []
     for group in predictor.groups:
         if group.sd.stated:
             continue
-        units, name = len(np.unique(group.level.codes[predictor.rows])), group.sd.name
+        name, unit, codes = group.sd.name, group.level.name, group.level.codes[predictor.rows]
+        units, remove = np.count_nonzero(np.bincount(codes)), "remove the term, or state a prior for it"
         if units <= 2:
-            message = f"`{name}` is estimated from {counted(units, 'unit')}, so it is little more than its prior"
-            yield Caution(message, group.span, f"use `factor({group.level.name})` as a covariate instead")
-        elif units == len(predictor.rows) and group.can_absorb and variable.family.kind != "count":
-            message = f"each {group.level.name} has one value of `{variable.name}`, so `{name}` cannot be identified"
-            yield Caution(message, group.span, "remove the term, or state a prior for it")
+            message = f"`{name}` is estimated from {counted(int(units), 'unit')}, so it is little more than its prior"
+            yield Caution(message, group.span, f"use `factor({unit})` as a covariate instead")
+        elif not group.can_absorb:
+            continue
+        elif units == len(codes) and variable.family.kind != "count":
+            message = f"each {unit} has one value of `{variable.name}`, so `{name}` cannot be identified"
+            yield Caution(message, group.span, remove)
+        elif twin := next(
+            (g for g in earlier if g.constant_within(group.level) and group.constant_within(g.level)), None
+        ):
+            message = f"`{unit}` and `{twin.level.name}` group the rows alike, so `{name}` cannot be identified"
+            yield Caution(message, group.span, remove)
+        elif factor := next((term for term in terms if _tells_apart(term, group, units)), None):
+            message = f"`{factor.name}` already has a coefficient for each {unit}, so `{name}` cannot be identified"
+            yield Caution(message, group.span, "remove one of the two terms")
+        earlier.append(group)
+
+
+def _tells_apart(term: Fixed, group: GroupTerm, units: int) -> bool:
+    design = term.covariates
+    return not design.amounts and len(design.cells) >= units and constant_within(group.level.codes, design.codes())
 
 
 def _precisions(terms: list[Fixed]) -> Iterator[Caution]:
@@ -77,40 +83,44 @@ def _precisions(terms: list[Fixed]) -> Iterator[Caution]:
                 return
 
 
-def _slopes(scope: Scope, terms: list[Fixed]) -> Iterator[Caution]:
-    identifiers = {name.name for name in scope.data.declared_levels} | {
-        level.name for level in scope.levels() if level.size > 50
-    }
+def _identifiers(scope: Scope, terms: list[Fixed]) -> Iterator[Caution]:
+    named = {name.name for name in scope.data.declared_levels}
+    named |= {level.name for level in scope.levels() if level.size > _MANY_UNITS}
+    keys = {key.name for join in scope.spec.all(Join) for key in join.keys}
     for term in terms:
         for amount in term.covariates.amounts:
-            if amount.name in identifiers and len(np.unique(amount.guess())) > 12:
-                message = f"`{amount.name}` identifies units, and is used as a slope"
-                yield Caution(message, term.span, f"for an effect of each, write `(1 | {amount.name})`")
-            elif amount.name in amount.columns:
-                yield from _missing_code(amount.name, amount.columns[amount.name], term)
+            if amount.name in named | keys or _IDENTIFIER.fullmatch(amount.name):
+                values = np.unique(amount.guess())
+                enough = _MANY_UNITS if amount.name in keys - named else _MANY_VALUES
+                if len(values) > enough and (values == np.floor(values)).all():
+                    message = f"`{amount.name}` identifies units, and is used as a slope"
+                    yield Caution(message, term.span, f"for an effect of each, write `(1 | {amount.name})`")
 
 
-def _missing_code(name: str, values: Floats, place: Variable | Fixed) -> Iterator[Caution]:
-    for code in {values.max(initial=0), values.min(initial=0)}.intersection(_MISSING_CODES):
-        others = values[values != code]
-        if len(others) and abs(others).max() < abs(code) / 2:
-            message = f"`{name}` is {code:g} in {counted(len(values) - len(others), 'row')}, far from its other values"
-            yield Caution(message, place.span, f"if that means not recorded, add `missing {code:g} in {name}`")
-
-
-def _separation(variable: Variable, predictor: Predictor, terms: list[Fixed]) -> Iterator[Caution]:
-    if variable.family.name != "bernoulli" or not variable.known.any():
-        return
-    positive = variable.of_rows(variable.values)[predictor.rows] == 1
-    if positive.all() or not positive.any():
-        yield Caution(
-            f"`{variable.name}` is always {positive[0]:d}, so its estimates are set by the priors", variable.span
-        )
-        return
+def _codes_in_slopes(scope: Scope, terms: list[Fixed]) -> Iterator[Caution]:
     for term in terms:
-        for name, column in _columns(predictor, term) if len(term.covariates.cells) <= 50 else ():
-            ones, zeros = column[positive], column[~positive]
-            if np.ptp(column) and (ones.min() >= zeros.max() or zeros.min() >= ones.max()):
-                message = f"the covariate of `{name}` separates the 0s of `{variable.name}` from the 1s"
-                yield Caution(message, term.span, "the data put no bound on it, so its size is set by the prior")
-                break
+        for amount in term.covariates.amounts:
+            if amount.source and (name := _transformed(amount.source)) and scope.data.has(name.name):
+                column = scope.data.column(name)
+                if isinstance(column, Numeric):
+                    yield from _missing_codes(name.name, column.values, term.span)
+            elif amount.name in amount.columns:
+                yield from _missing_codes(amount.name, amount.columns[amount.name], term.span)
+
+
+def _transformed(source: Expr) -> Name | None:
+    """The column inside `log(depth)` or `scale(age)`, whose codes the function would hide."""
+    match source:
+        case Call(function="log" | "sqrt" | "center" | "scale", arguments=(inner,)):
+            return inner if isinstance(inner, Name) else _transformed(inner)
+    return None
+
+
+def _missing_codes(name: str, values: Floats, span: Span) -> Iterator[Caution]:
+    values = values[~np.isnan(values)]
+    coded = np.isin(values, _MISSING_CODES)
+    others = values[~coded]
+    if len(others) and len(far := values[coded & (abs(values) > 2 * abs(others).max())]):
+        codes = [f"{code:g}" for code in np.unique(far)]
+        message = f"`{name}` is {' or '.join(codes)} in {counted(len(far), 'row')}, far from its other values"
+        yield Caution(message, span, f"if that means not recorded, add `missing {', '.join(codes)} in {name}`")

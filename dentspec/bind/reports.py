@@ -1,10 +1,11 @@
 """`report`: arithmetic on parameters, on whole classes of them, and on earlier reports."""
 
+from collections.abc import Callable
 from functools import partial
 from math import isfinite
 
 from dentspec import expr as syntax
-from dentspec.errors import DentspecError, suggest
+from dentspec.errors import DentspecError, Mistakes, suggest
 from dentspec.graph.bounds import bounds, may_be_undefined
 from dentspec.graph.builder import Part
 from dentspec.graph.expr import Const, Expr, Position, Ref
@@ -17,20 +18,26 @@ from dentspec.model.scope import Scope
 from dentspec.syntax.spec import Report
 
 
-def bind(scope: Scope) -> None:
-    waiting = {report.name.name: report for report in scope.spec.all(Report)}
-    while waiting:
-        ready = [r for r in waiting.values() if not any(_uses(r.value, other) for other in waiting)]
-        if not ready:
-            report = next(iter(waiting.values()))
-            raise DentspecError(f"the report `{report.name}` depends on itself", report.name.span)
-        scope.quantities += _bind(scope, waiting.pop(ready[0].name.name))
+def bind(scope: Scope, mistakes: Mistakes, can_judge: Callable[[syntax.Expr], bool]) -> None:
+    """In written order, except that each waits for those that it uses."""
+    reports = {report.name.name: report for report in scope.spec.all(Report)}
+    waiting = {name: _mentioned(report.value) & reports.keys() for name, report in reports.items()}
+    bound: set[str] = set()
+    while ready := next((name for name, used in waiting.items() if waiting.keys().isdisjoint(used)), None):
+        if waiting.pop(ready) <= bound and can_judge(reports[ready].value):
+            with mistakes:
+                scope.quantities += _bind(scope, reports[ready])
+                bound.add(ready)
+    if waiting:
+        name = reports[next(iter(waiting))].name
+        mistakes.add(DentspecError(f"the report `{name}` depends on itself", name.span))
 
 
-def _uses(source: syntax.Expr, report: str) -> bool:
+def _mentioned(source: syntax.Expr) -> set[str]:
+    """The names in it that could be reports'."""
     if _is_name(source) and not isinstance(source, syntax.Binary):
-        return str(source.base if isinstance(source, syntax.Labelled) else source) == report
-    return not _is_name(source) and any(_uses(part, report) for part in source.children())
+        return {str(source.base if isinstance(source, syntax.Labelled) else source)}
+    return set() if _is_name(source) else set().union(*map(_mentioned, source.children()))
 
 
 def _is_name(source: syntax.Expr) -> bool:

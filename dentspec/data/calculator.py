@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _MATHS = {"log": np.log, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 SUMMARIES = ("center", "scale")  # these need to know the kept rows
-_ARGUMENTS = (
+# With how many arguments each takes.
+FUNCTIONS = (
     dict.fromkeys((*_MATHS, *SUMMARIES, "present", "factor", *FACTORS), 1) | dict.fromkeys(DAYS_IN, 2) | {"if": 3}
 )
 
@@ -108,10 +109,12 @@ class Calculator:
 
     def _call(self, call: Call) -> Value:
         name, arguments = call.function, call.arguments
-        if name not in _ARGUMENTS:
-            raise DentspecError(f"there is no function `{name}`", call.span, suggest(name, _ARGUMENTS, "there are"))
-        if len(arguments) != _ARGUMENTS[name] or call.options:
-            raise DentspecError(f"`{name}` takes {counted(_ARGUMENTS[name], 'argument')} and no options", call.span)
+        if name not in FUNCTIONS:
+            raise DentspecError(
+                f"there is no function `{name}`", call.span, suggest(name, FUNCTIONS, "the functions are")
+            )
+        if len(arguments) != FUNCTIONS[name] or call.options:
+            raise DentspecError(f"`{name}` takes {counted(FUNCTIONS[name], 'argument')} and no options", call.span)
         if name in _MATHS:
             return self._maths(call, _MATHS[name], *arguments)
         if name in FACTORS:

@@ -22,7 +22,7 @@ from dentspec.data.numbers import decimal_mark
 from dentspec.data.origin import Origin
 from dentspec.data.settings import Settings
 from dentspec.data.table import Table
-from dentspec.errors import DentspecError, counted
+from dentspec.errors import DentspecError, Mistakes, counted
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]
@@ -44,10 +44,12 @@ def read_delimited(content: bytes, name: str, settings: Settings) -> Table:
     if not below:
         raise DentspecError(f"{name} has no rows under its header")
     line, headers = head[place]
-    columns = named_columns(headers, f"{name} line {line}")
-    width = _width(headers, [row for _, row in below])
-    first = below[0][0]
-    body, origin = _parse(text.split("\n", first - 1)[-1], first, separator, width, name)
+    first, width, mistakes = below[0][0], _width(headers, [row for _, row in below]), Mistakes()
+    with mistakes:
+        columns = named_columns(headers, f"{name} line {line}")
+    with mistakes:
+        body, origin = _parse(text.split("\n", first - 1)[-1], first, separator, width, name)
+    mistakes.raise_any()
     likely = "." if separator == "," else decimal_mark(tidy(cell) for _, row in below for cell in row)
     style = replace(settings.style, likely_decimal=likely or (None if separator == ";" else "."))
     table = Table(origin, {header: partial(Cells.of, body[k], origin, style) for header, k in columns.items()})
@@ -69,10 +71,13 @@ def _decode(content: bytes, name: str, encoding: str | None) -> str:
 
 
 def _separator(text: str) -> str:
-    from clevercsv import Detector  # slow to import, and frames and workbooks do not need it
-
     end = text.find("\n", _SAMPLE_CHARACTERS)
-    dialect = Detector().detect(text[: end if end > 0 else None][: 10 * _SAMPLE_CHARACTERS], delimiters=_SEPARATORS)
+    sample = text[: end if end > 0 else None][: 10 * _SAMPLE_CHARACTERS]
+    if not any(separator in sample for separator in _SEPARATORS[1:]):
+        return ","
+    from clevercsv import Detector  # slow to import, and needed only where there is a choice
+
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 

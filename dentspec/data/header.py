@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from dentspec.data.labels import is_number, tidy
-from dentspec.errors import DentspecError
+from dentspec.errors import DentspecError, Mistakes, listing
 
 HEAD_ROWS = 60  # how many rows are looked at to find the header
 
@@ -26,9 +26,12 @@ def find_header(rows: Sequence[Sequence[str]], name: str) -> int:
 def named_columns(headers: Sequence[object], place: str) -> dict[str, int]:
     """The position of each column that has a name."""
     names = [tidy(str(header)) for header in headers]
+    mistakes = Mistakes()
     for name, times in Counter(filter(None, names)).items():
         if times > 1:
-            columns = " and ".join(str(k) for k, other in enumerate(names, 1) if other == name)
+            columns = listing([k for k, other in enumerate(names, 1) if other == name])
+            columns = columns.replace(", ", " and ") if times == 2 else columns
             message = f"the header `{name}` is repeated, in columns {columns} ({place})"
-            raise DentspecError(message, hint="give each column its own name")
+            mistakes.add(DentspecError(message, hint="give each column its own name"))
+    mistakes.raise_any()
     return {name: k for k, name in enumerate(names) if name}

@@ -29,4 +29,6 @@ class Origin:
     def error(
         self, message: str, rows: Array | list[int], span: Span | None = None, hint: str | None = None
     ) -> DentspecError:
-        return DentspecError(f"{message} ({self.lines(rows)})", span, hint)
+        error = DentspecError(f"{message} ({self.lines(rows)})", span, hint)
+        error.of_rows = True
+        return error

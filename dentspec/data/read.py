@@ -63,7 +63,9 @@ def _read_file(path: Path, settings: Settings, span: Span | None) -> Table:
         content, suffix = unpack(path)
         return _READERS.get(suffix, read_delimited)(content, path.name, settings)
     except DentspecError as error:
-        raise DentspecError(error.message, error.span or span, error.hint) from None
+        for each in (error, *error.batch):
+            each.span = each.span or span
+        raise
     except Exception as error:  # each library has exceptions of its own for a damaged file
         message = f"cannot read {path.name}: {getattr(error, 'strerror', None) or error}"
         raise DentspecError(

@@ -8,7 +8,7 @@ from dentspec.data.labels import fold, tidy
 from dentspec.data.scope import Scope
 from dentspec.data.table import Table, check_size
 from dentspec.data.values import raise_faults
-from dentspec.errors import DentspecError, counted
+from dentspec.errors import DentspecError, Mistakes, counted
 from dentspec.expr import Expr
 from dentspec.syntax.spec import Keep
 
@@ -16,14 +16,21 @@ _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
-    conditions = [Calculator(scope).condition(keep.condition) for keep in keeps]
+    conditions, mistakes = [], Mistakes()
+    for keep in keeps:
+        with mistakes:
+            conditions.append(Calculator(scope).condition(keep.condition))
+    mistakes.raise_any()
     # A fault is harmless on a row that another `keep` drops, whichever is written first.
     excused = np.zeros(scope.table.size, dtype=bool)
     for truth, value in conditions:
         excused |= (truth != 1) & ~np.any([*value.faults.values()], axis=0)
+    for _, value in conditions:
+        with mistakes:
+            raise_faults(value.faults, np.flatnonzero(~excused))
+    mistakes.raise_any()
     kept = np.ones(scope.table.size, dtype=bool)
-    for keep, (truth, value) in zip(keeps, conditions, strict=True):
-        raise_faults(value.faults, np.flatnonzero(~excused))
+    for keep, (truth, _) in zip(keeps, conditions, strict=True):
         dropped, blank = int((kept & (truth != 1)).sum()), int((kept & np.isnan(truth)).sum())
         because = f", {blank:,} of them because the condition was blank" if blank else ""
         notes.append(f"keep {keep.condition}: dropped {counted(dropped, 'row')}{because}")

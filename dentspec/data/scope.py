@@ -1,6 +1,7 @@
 """What each name means: a recorded column or a `let`, after `missing` and `factor`."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from graphlib import CycleError, TopologicalSorter
 
 from dentspec.arrays import Bools, Ints
@@ -10,20 +11,27 @@ from dentspec.data.cells import Cells
 from dentspec.data.columns import Factor
 from dentspec.data.infer import identifiers, infer
 from dentspec.data.missing import Codes, blank_cells, blank_value
-from dentspec.data.table import Table
+from dentspec.data.table import Table, check_values
 from dentspec.data.teeth import decode_teeth
 from dentspec.data.values import Faults, Value, merged
-from dentspec.errors import DentspecError, counted, listing
+from dentspec.errors import DentspecError, Mistakes, counted, listing
 from dentspec.expr import Call, Expr, Name, Number, Text
-from dentspec.syntax.spec import Categories, Let, Missing, Relation, Spec, Teeth
+from dentspec.syntax.spec import Categories, Keep, Let, Missing, Relation, Spec, Teeth
 
 
 class Scope:
     """A `partial` scope is a side table's: statements about columns that it lacks do not apply."""
 
     def __init__(
-        self, table: Table, spec: Spec, notes: list[str], partial: bool = False, fitted: "Scope | None" = None
+        self,
+        table: Table,
+        spec: Spec,
+        notes: list[str],
+        partial: bool = False,
+        fitted: "Scope | None" = None,
+        mistakes: Mistakes | None = None,
     ) -> None:
+        """With `mistakes`, a `missing` or `factor` line that names no column is noted there and left out."""
         self.table, self.partial, self._notes = table, partial, notes
         self.fitted = fitted or self  # whose rows give `center` and `scale` their constants
         self.kept: Ints | None = None  # with repeats for `count`; unknown until `keep` is done
@@ -32,12 +40,19 @@ class Scope:
         self._unrecorded = set() if partial else latent - table.columns.keys()
         self._needs: dict[str, list[str]] = {}
         self.lets: dict[str, Let] = {}
+        if lines := [*spec.all(Let), *spec.all(Keep)]:
+            check_values(table.size, len(lines), "`let` and `keep` lines", lines[-1].span)
         self._choose_lets(spec.all(Let))
         self._codes: dict[str, list[Number | Text]] = {}
+        attempt = nullcontext() if mistakes is None else mistakes
         for line in spec.all(Missing):
             for name in filter(self.applies, line.columns):
-                self._codes.setdefault(self._blanked_key(name), []).extend(line.codes)
-        self.factors = {self.key(line.name): line for line in spec.all(Categories) if self.applies(line.name)}
+                with attempt:
+                    self._codes.setdefault(self._blanked_key(name), []).extend(line.codes)
+        self.factors: dict[str, Categories] = {}
+        for factor in (line for line in spec.all(Categories) if self.applies(line.name)):
+            with attempt:
+                self.factors[self.key(factor.name)] = factor
         self.teeth = next((line for line in spec.all(Teeth) if self.applies(line.column)), None)
         self._cells: dict[str, Cells] = {}
         self._values: dict[str, Value] = {}

@@ -9,7 +9,7 @@ from dentspec.data.labels import fold, tidy
 from dentspec.data.origin import Origin
 from dentspec.errors import DentspecError, Span, listing, suggest
 from dentspec.expr import Name
-from dentspec.limits import MAX_ROWS
+from dentspec.limits import MAX_HELD_VALUES, MAX_ROWS
 
 type Fetch = Callable[[], Cells]
 
@@ -58,3 +58,9 @@ def _take(fetch: Fetch, rows: Ints) -> Cells:
 def check_size(rows: float, cause: str, span: Span | None = None) -> None:
     if rows > MAX_ROWS:
         raise DentspecError(f"{cause} {rows:,.0f} rows; the limit is {MAX_ROWS:,}", span)
+
+
+def check_values(rows: int, columns: int, what: str, span: Span) -> None:
+    if rows * columns > MAX_HELD_VALUES:
+        message = f"{columns:,} {what} on {rows:,} rows are over the limit of {MAX_HELD_VALUES:,} values"
+        raise DentspecError(message, span, f"use fewer {what}, or a table with fewer rows")

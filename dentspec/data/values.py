@@ -9,7 +9,7 @@ from dentspec.arrays import Bools, Floats, Ints
 from dentspec.data.cells import Cells
 from dentspec.data.columns import Column, Factor
 from dentspec.data.labels import is_number, per_row, quoted
-from dentspec.errors import DentspecError, listing
+from dentspec.errors import DentspecError, Mistakes, listing
 from dentspec.expr import Expr
 
 # From the error to raise, given the rows that matter, to the rows at fault.
@@ -59,6 +59,8 @@ def fault(rows: Bools, error: Callable[[Ints], DentspecError]) -> Faults:
 
 
 def raise_faults(faults: Faults, kept: Ints) -> None:
+    mistakes = Mistakes()
     for error, rows in faults.items():
         if rows[kept].any():
-            raise error(np.unique(kept[rows[kept]]))
+            mistakes.add(error(np.unique(kept[rows[kept]])))
+    mistakes.raise_any()

@@ -12,6 +12,7 @@ from dentspec.errors import DentspecError, counted, suggest
 from dentspec.graph.bounds import Bounds, may_be_undefined
 from dentspec.graph.expr import Const, Expr, Position, Ref, call, compute
 from dentspec.graph.rewrite import rewrite
+from dentspec.limits import MAX_OPENED_PARTS
 from dentspec.model.arithmetic import arguments, translate
 from dentspec.model.lowering import Loop
 from dentspec.model.scope import Scope, Table
@@ -27,6 +28,7 @@ class Amount:
     formula: Expr
     columns: dict[str, Floats] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    source: syntax.Expr | None = None  # as written, if it is known in every row
 
     @property
     def parents(self) -> tuple[Variable, ...]:
@@ -64,7 +66,7 @@ def covariate(scope: Scope, table: Table, source: syntax.Expr, user: Variable) -
     """`source` as a covariate of `user`."""
     name, unknown = str(source), unknowns(scope, source)
     if not unknown:
-        return _known(scope, table, source)
+        return known_covariate(scope, table, source)
     if table is not scope.data:
         message = f"`{unknown[0].name}` has unknown values, so it cannot be used with a validation table"
         raise DentspecError(message, source.span)
@@ -95,19 +97,25 @@ def unknowns(scope: Scope, source: syntax.Expr) -> list[Variable]:
     return list(dict.fromkeys(variable for name, variable in found if variable and has_gaps(name, variable)))
 
 
-def reached(scope: Scope, source: syntax.Expr, through: frozenset[str] = frozenset()) -> list[syntax.Name]:
+def reached(scope: Scope, source: syntax.Expr) -> list[syntax.Name]:
     """The names whose values `source` reads, with each `let` that has no line of its own opened."""
-    if isinstance(source, syntax.Name):
-        definition = None if scope.relation(source.name) else scope.data.definitions.get(source.name)
-        if definition is None or source.name in through:
-            return [source]
-        return reached(scope, definition, through | {source.name})
-    if isinstance(source, syntax.Call) and source.function == "present":
-        return []
-    return list({name.name: name for part in source.children() for name in reached(scope, part, through)}.values())
+    found: dict[str, syntax.Name] = {}
+    pending, opened = [(source, "")], set[str]()
+    while pending:
+        part, inside = pending.pop()
+        if isinstance(part, syntax.Name):
+            definition = None if scope.relation(part.name) else scope.data.definitions.get(part.name)
+            if definition is None or part.name == inside:
+                found.setdefault(part.name, part)
+            elif part.name not in opened:
+                opened.add(part.name)
+                pending.append((definition, part.name))
+        elif not (isinstance(part, syntax.Call) and part.function == "present"):
+            pending += [(child, inside) for child in reversed(part.children())]
+    return list(found.values())
 
 
-def _known(scope: Scope, table: Table, source: syntax.Expr) -> Amount | Categories:
+def known_covariate(scope: Scope, table: Table, source: syntax.Expr) -> Amount | Categories:
     name, column = str(source), table.evaluate(source)
     if column.blank.any():
         culprit = next((n for n in reached(scope, source) if table.evaluate(n).blank.any()), source)
@@ -118,7 +126,7 @@ def _known(scope: Scope, table: Table, source: syntax.Expr) -> Amount | Categori
         return Categories(name, column)
     if not np.isfinite(column.values).all():
         raise table.error(f"`{name}` is infinite", np.flatnonzero(~np.isfinite(column.values)), source.span)
-    return Amount(name, Ref(name), {name: column.values})
+    return Amount(name, Ref(name), {name: column.values}, source=source)
 
 
 def _range(amount: Amount, ref: Ref) -> Bounds:
@@ -131,6 +139,7 @@ def _range(amount: Amount, ref: Ref) -> Bounds:
 class _Reader:
     scope: Scope
     amount: Amount
+    opened: int = 0
 
     def read(self, source: syntax.Expr) -> Expr:
         def unknown(part: syntax.Expr) -> DentspecError:
@@ -142,14 +151,14 @@ class _Reader:
         if not source.names():
             return None
         if not (unknown := unknowns(self.scope, source)):
-            known = _known(self.scope, self.scope.data, source)
+            known = known_covariate(self.scope, self.scope.data, source)
             if isinstance(known, Categories):
                 raise DentspecError(f"`{source}` has categories, so arithmetic cannot use it", source.span)
             self.amount.columns |= known.columns
             return known.formula
         match source:
             case syntax.Name(name=name) if name != unknown[0].name:
-                return self.read(self.scope.data.definitions[name])
+                return self._let(self.scope.data.definitions[name], unknown[0])
             case syntax.Name(name=name) if unknown[0].family.kind != "category":
                 self.amount.variables[name] = unknown[0]
                 return Ref(name)
@@ -163,6 +172,17 @@ class _Reader:
             case syntax.Call(function="center" | "scale"):
                 return self._standardised(source)
         return None
+
+    def _let(self, definition: syntax.Expr, unknown: Variable) -> Expr:
+        """A `let` on an unknown is written out wherever it is used, so a few lines could make a vast formula."""
+        self.opened += sum(1 for _ in definition.walk())
+        if self.opened > MAX_OPENED_PARTS:
+            message = (
+                f"the `let` lines from `{unknown.name}` to `{self.amount.name}` are too long to compute in every draw"
+            )
+            hint = f"written out, they may hold at most {MAX_OPENED_PARTS} names, numbers and operators"
+            raise DentspecError(message, definition.span, hint)
+        return self.read(definition)
 
     def _comparison(self, source: syntax.Binary, variable: Variable) -> Expr:
         if (label := literal(source.right)) not in variable.labels:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from dentspec import expr as syntax
 from dentspec import limits
-from dentspec.errors import DentspecError
+from dentspec.data.calculator import FUNCTIONS
+from dentspec.errors import DentspecError, suggest
 from dentspec.model.arithmetic import TESTS
 from dentspec.model.covariates import Amount, Categories, covariate
 from dentspec.model.predictor import Predictor
@@ -63,12 +64,21 @@ class Formula:
     def covariate(self, source: syntax.Expr) -> Amount | Categories:
         if isinstance(source, syntax.Name) and source.name == self.scope.data.tooth_column:
             return Categories(source.name, self.scope.grouping(source, self.table))
+        refuse_misspelt_term(source, self.functions)
         return covariate(self.scope, self.table, source, self.variable)
 
 
 def is_special(part: syntax.Expr, functions: Collection[str]) -> bool:
     is_group = isinstance(part, syntax.Binary) and part.operator in ("|", "||")
     return is_group or (isinstance(part, syntax.Call) and part.function in functions)
+
+
+def refuse_misspelt_term(part: syntax.Expr, functions: Collection[str]) -> None:
+    """Left to `let`'s language, `ofset(n)` would be told only of functions such as `log`."""
+    if isinstance(part, syntax.Call) and part.function not in FUNCTIONS:
+        hint = suggest(part.function, [*FUNCTIONS, *functions])
+        if any(hint == suggest(name, [name]) for name in functions):
+            raise DentspecError(f"there is no function `{part.function}`", part.span, hint)
 
 
 def bare(part: syntax.Expr) -> syntax.Expr:

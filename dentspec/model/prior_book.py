@@ -1,6 +1,6 @@
 """The `prior` and `param` statements of a spec: which applies to a parameter, and whether it can."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from math import isfinite
 
@@ -10,9 +10,10 @@ from dentspec import expr as syntax
 from dentspec.arrays import Floats
 from dentspec.data.columns import Numeric
 from dentspec.data.dataset import Dataset
-from dentspec.errors import DentspecError, suggest
+from dentspec.errors import DentspecError, Mistakes, suggest
 from dentspec.graph.bounds import ANY, Bounds, bounds, may_be_undefined
 from dentspec.graph.expr import Const, Expr, Ref, compute
+from dentspec.limits import MAX_CHAIN_OF_LINES
 from dentspec.model.arithmetic import arguments, translate
 from dentspec.model.choices import Guess
 from dentspec.model.parameter import Parameter
@@ -25,8 +26,8 @@ _SIGNED = ("mean", "lower", "upper")
 
 
 class PriorBook:
-    def __init__(self, spec: statements.Spec, data: Dataset) -> None:
-        self._data = data
+    def __init__(self, spec: statements.Spec, data: Dataset, mistakes: Mistakes) -> None:
+        self._data, self._mistakes = data, mistakes
         self._stated = spec.all(statements.Prior)
         self._params = {statement.name.name: statement for statement in spec.all(statements.Param)}
         self.hyperparameters: dict[str, Parameter] = {}
@@ -47,11 +48,16 @@ class PriorBook:
             return None
         _, number, power = min(found)
         statement = self._stated[number]
+        with self._mistakes:
+            return self._applied(statement, power, targets[0], support, correlation)
+        return None
+
+    def _applied(self, statement: statements.Prior, power: int, name: str, support: Bounds, correlation: bool) -> Prior:
         prior = replace(self._read(statement.value, statement.fixed), power=power)
         if (prior.name == "lkj") != correlation:
             hint = "write `~ lkj(1)`; for no correlation write `||` in the formula" if correlation else None
-            raise DentspecError(f"`{targets[0]}` cannot have the prior `{statement.value}`", prior.span, hint)
-        self._check_support(prior, targets[0], support)
+            raise DentspecError(f"`{name}` cannot have the prior `{statement.value}`", prior.span, hint)
+        self._check_support(prior, name, support)
         return prior
 
     def fixed_at(self, source: syntax.Expr, support: Bounds) -> Prior:
@@ -73,18 +79,26 @@ class PriorBook:
 
         return draws(prior)
 
-    def close(self) -> None:
-        """Refuse what matched nothing."""
+    def close(self, can_judge: Callable[[syntax.Expr], bool]) -> None:
+        """Note what matched nothing. `can_judge` says whether a target's parameters have all been made."""
         for number, statement in enumerate(self._stated):
             if number not in self._matched:
-                text = _readings(statement.target, True)[-1][0]
-                hint = suggest(text, sorted(self._targets), "") or "`dentspec check` lists the parameters"
-                if text in self._targets:
-                    hint = "only a standard deviation can have its prior on `^2` or `^-2`"
-                raise DentspecError(f"no parameter is called `{statement.target}`", statement.target.span, hint)
-        for name, param in self._params.items():
-            if name not in self.hyperparameters:
-                raise DentspecError(f"no prior uses the param `{name}`", param.name.span, "use it or remove it")
+                if can_judge(statement.target):
+                    self._mistakes.add(self._unmatched(statement.target))
+                with self._mistakes:
+                    self._read(statement.value, statement.fixed)
+        unused = (
+            [] if self._mistakes else [p.name for name, p in self._params.items() if name not in self.hyperparameters]
+        )
+        for name in unused:
+            self._mistakes.add(DentspecError(f"no prior uses the param `{name}`", name.span, "use it or remove it"))
+
+    def _unmatched(self, target: syntax.Expr) -> DentspecError:
+        text = _readings(target, True)[-1][0]
+        hint = suggest(text, sorted(self._targets), "") or "without this line, `dentspec check` lists the parameters"
+        if text in self._targets:
+            hint = "only a standard deviation can have its prior on `^2` or `^-2`"
+        return DentspecError(f"no parameter is called `{target}`", target.span, hint)
 
     def _read(self, source: syntax.Expr, fixed: bool) -> Prior:
         if fixed:
@@ -151,9 +165,13 @@ class PriorBook:
         if name.name in self._reading:
             raise DentspecError(f"the param `{name}` depends on itself", name.span)
         if name.name not in self.hyperparameters:
+            if len(self._reading) >= MAX_CHAIN_OF_LINES:
+                raise DentspecError(f"over {MAX_CHAIN_OF_LINES} params each depend on the next, the limit", name.span)
             self._reading.append(name.name)
-            prior = self._read(self._params[name.name].distribution, fixed=False)
-            self._reading.pop()
+            try:
+                prior = self._read(self._params[name.name].distribution, fixed=False)
+            finally:
+                self._reading.pop()
             if prior.name == "lkj":
                 raise DentspecError("a param is one number, so it cannot be `lkj`", prior.span)
             self.hyperparameters[name.name] = Parameter(

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
 
-from dentspec.errors import DentspecError, Span
+from dentspec.errors import DentspecError, Mistakes, Span
 from dentspec.expr import Call, Syntax
 from dentspec.syntax import spec
 from dentspec.syntax.flatten import flatten
 from dentspec.syntax.load import parse_expression
-from dentspec.syntax.parser import parse_tree
+from dentspec.syntax.parser import statement_trees
 from dentspec.syntax.source import Source
 from dentspec.syntax.statements import parse_statements
 
@@ -24,14 +23,14 @@ class Editor:
     """Edits refer to the text as it was given, and must not overlap."""
 
     def __init__(self, text: str, name: str, folder: Path) -> None:
-        source = Source(text, name)
-        self._text, self._parsed = source.text, parse_statements(source, folder)
+        source, mistakes = Source(text, name), Mistakes()
+        self._text, self._parsed = source.text, parse_statements(source, folder, mistakes)
+        mistakes.raise_any()
         self.statements = self._parsed.statements
         self._edits: list[tuple[int, int, str]] = []
         self._extents: dict[Span, tuple[int, int]] = {}
         # Innermost first: a span ends with its line, so a sum over several lines may share it with its first term.
-        nodes: list[Any] = list(parse_tree(source, "spec").iter_subtrees())
-        for node in nodes[:-1]:
+        for node in (node for tree in statement_trees(source, mistakes) for node in tree.iter_subtrees()):
             extent = node.meta.start_pos, node.meta.end_pos
             self._extents.setdefault(source.span(*extent), extent)
 

@@ -1,13 +1,13 @@
 """The ways into the parser."""
 
 from pathlib import Path
-from typing import Any
 
+from dentspec.errors import Mistakes
 from dentspec.expr import Expr
 from dentspec.syntax.expressions import ExpressionBuilder
 from dentspec.syntax.flatten import flatten
 from dentspec.syntax.includes import Reading
-from dentspec.syntax.parser import parse_tree
+from dentspec.syntax.parser import expression_tree
 from dentspec.syntax.source import Source, read_text
 from dentspec.syntax.spec import Spec
 from dentspec.syntax.variants import settle
@@ -24,13 +24,13 @@ def parse_spec(text: str, name: str = "<spec>", folder: Path | None = None) -> S
 
 def parse_expression(text: str) -> Expr:
     source = Source(text.strip(), "<expression>")
-    nodes: list[Any] = parse_tree(source, "lone_expression").children
-    return ExpressionBuilder(source).expression(nodes[0])
+    return ExpressionBuilder(source).expression(expression_tree(source))
 
 
 def _spec(text: str, name: str, folder: Path, path: Path | None) -> Spec:
-    reading = Reading(text, name, folder, path)
-    statements = settle(reading.statements)
+    mistakes = Mistakes()
+    reading = Reading(text, name, folder, path, mistakes)
+    statements = settle(reading.statements, mistakes)
     if reading.top.included:
         text = flatten(statements, reading.wording, folder)
     return Spec(name=name, statements=tuple(statements), folder=folder, text=text)

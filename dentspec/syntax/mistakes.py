@@ -57,13 +57,8 @@ class _Mistake:
         return str(self.line[0]) if self.line[0] in STATEMENTS and self.line[0].type != "NAME" else None
 
 
-def bad_token(source: Source, tokens: list[Token], index: int, expected: set[str]) -> DentspecError:
-    start = index
-    while start and tokens[start - 1] != "\n":
-        start -= 1
-    line = tokens[start : tokens.index(Token("_NEWLINE", "\n"), index) + 1]
-    before = next((token for token in reversed(tokens[:start]) if token != "\n"), None)
-    mistake = _Mistake(line, index - start, expected, follows_comma=before == ",")
+def bad_token(source: Source, line: list[Token], index: int, expected: set[str], follows_comma: bool) -> DentspecError:
+    mistake = _Mistake(line, index, expected, follows_comma)
     token, span = mistake.token, source.place(mistake.token)
 
     if "LET" in expected:

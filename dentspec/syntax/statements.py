@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dentspec.errors import DentspecError, Span
+from dentspec.errors import DentspecError, Mistakes, Span
 from dentspec.expr import STRENGTH, Binary, Call, Expr, Name, Option
 from dentspec.syntax import spec
 from dentspec.syntax.expressions import ExpressionBuilder, Node
-from dentspec.syntax.parser import parse_tree
+from dentspec.syntax.parser import statement_trees
 from dentspec.syntax.source import Source
 from dentspec.syntax.tokens import STATEMENTS
 
@@ -19,10 +19,12 @@ class Parsed:
     wording: dict[Span, str]  # the whole text of each statement and of its options, which a span cuts to one line
 
 
-def parse_statements(source: Source, folder: Path) -> Parsed:
-    builder = _StatementBuilder(source, folder)
-    nodes: list[Any] = parse_tree(source, "spec").children
-    return Parsed([builder.statement(node) for node in nodes], builder.wording)
+def parse_statements(source: Source, folder: Path, mistakes: Mistakes) -> Parsed:
+    builder, statements = _StatementBuilder(source, folder), []
+    for node in statement_trees(source, mistakes):
+        with mistakes:
+            statements.append(builder.statement(node))
+    return Parsed(statements, builder.wording)
 
 
 class _StatementBuilder(ExpressionBuilder):

@@ -1,6 +1,6 @@
 """What happens between the lexer and the parser: continued lines, and keywords that are only names."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from lark import Token
 
@@ -33,8 +33,8 @@ _KEYWORDS = {*STATEMENTS, *_INFIX_WORDS, "not", "on", "numbered"}
 _OPERAND_STARTS = {"NAME", "QUOTED_NAME", "NUMBER", "TEXT", "LPAR", "MINUS", "WILDCARD"}
 
 
-def join_lines(tokens: Iterable[Token], source: Source) -> list[Token]:
-    """The tokens without the line ends inside brackets, which must pair up."""
+def logical_lines(tokens: Iterable[Token], source: Source) -> Iterator[list[Token]]:
+    """The tokens of each line, with its end. A line goes on while a bracket is open, and brackets must pair up."""
     kept: list[Token] = []
     opened: list[Token] = []
     for token in tokens:
@@ -52,10 +52,12 @@ def join_lines(tokens: Iterable[Token], source: Source) -> list[Token]:
         elif opened and token == "\n":
             continue
         kept.append(token)
+        if token == "\n":
+            yield kept
+            kept = []
     if opened:
         hint = "add the `)` that is missing; a statement runs on until its brackets are closed"
         raise DentspecError("this `(` is never closed", source.place(opened[0]), hint)
-    return kept
 
 
 def as_meant(token: Token, following: Sequence[Token], expected: Container[str]) -> Token:

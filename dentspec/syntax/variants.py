@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
-from dentspec.errors import DentspecError, Span
+from dentspec.errors import DentspecError, Mistakes, Span
 from dentspec.expr import Binary, Expr, Number, Unary
 from dentspec.syntax import spec
 from dentspec.syntax.includes import File
@@ -19,7 +19,7 @@ class _Claim:
     replaced: bool = False
 
 
-def settle(statements: list[tuple[spec.Statement, File]]) -> list[spec.Statement]:
+def settle(statements: list[tuple[spec.Statement, File]], mistakes: Mistakes) -> list[spec.Statement]:
     """No two of the result are about one thing. A replacement takes the place of what it replaces."""
     pieces = [(piece, file) for statement, file in statements for piece in _pieces(statement)]
     claims = [_Claim(piece, file, _subjects(piece), place) for place, (piece, file) in enumerate(pieces)]
@@ -27,8 +27,9 @@ def settle(statements: list[tuple[spec.Statement, File]]) -> list[spec.Statement
     for claim in claims:
         for subject, span in claim.subjects:
             if claim.file in rivals[subject]:
-                raise _twice(subject, rivals[subject][claim.file][1], span, "keep one of them")
-            rivals[subject][claim.file] = claim, span
+                mistakes.add(_twice(subject, rivals[subject][claim.file][1], span, "keep one of them"))
+            rivals[subject].setdefault(claim.file, (claim, span))
+    mistakes.raise_any()  # a line that could not be read may be the one that settles two included files
 
     places = {}
     for claim in claims:
@@ -45,7 +46,10 @@ def settle(statements: list[tuple[spec.Statement, File]]) -> list[spec.Statement
     for subject, by_file in rivals.items():
         standing = [span for claim, span in by_file.values() if not claim.replaced]
         if len(standing) > 1:
-            raise _twice(subject, standing[0], standing[1], "settle it with a line in the spec that includes both")
+            mistakes.add(
+                _twice(subject, standing[0], standing[1], "settle it with a line in the spec that includes both")
+            )
+    mistakes.raise_any()
     return _rejoined([claim.statement for claim in sorted(claims, key=places.__getitem__) if not claim.replaced])
 
 

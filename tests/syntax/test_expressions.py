@@ -64,7 +64,7 @@ def test_canonical_text_parses_back_to_the_same_tree(tree):
 
 
 def test_the_grammar_has_no_conflicts():
-    lark = Lark((files("dentspec") / "grammar" / "dspec.lark").read_text("utf-8"), start=["spec"], parser="lalr")
+    lark = Lark((files("dentspec") / "grammar" / "dspec.lark").read_text("utf-8"), start=["line"], parser="lalr")
     LALR_Analyzer(lark.parser.parser_conf, strict=True).compute_lalr()  # Lark otherwise settles a conflict silently
 
 
