@@ -16,6 +16,7 @@ from dentspec.data.prepare import prepare
 from dentspec.data.read import Source
 from dentspec.errors import Caution, DentspecError, DentspecWarning, require_choice
 from dentspec.graph.program import Program
+from dentspec.lower.memory import check_memory
 from dentspec.lower.program import lower
 from dentspec.model.model import BoundModel
 from dentspec.plan.planner import Engine, plan
@@ -78,6 +79,7 @@ class Model:
 
         require_choice("target", target, ("jags", "nimble"))
         model = self.bind(data)
+        check_memory(model, target, plain=plain)
         program = lower(model, plan(model, target, plain))
         if out is not None:
             if program.cut:

@@ -13,6 +13,7 @@ from dentspec.engines.settings import Settings
 from dentspec.errors import Caution, DentspecError, require_choice
 from dentspec.graph.program import Program
 from dentspec.lower.cut import Cut, representative
+from dentspec.lower.memory import check_memory
 from dentspec.lower.program import lower
 from dentspec.model.model import BoundModel
 from dentspec.plan.planner import plan
@@ -35,6 +36,7 @@ class Request:
 def fit_model[R: Record](model: BoundModel, request: Request, warn: Warn, kind: Callable[[], type[R]]) -> R:
     """`kind` gives the class of the result, whose slow imports can then wait until the chains are under way."""
     engine, prior_only = engine_for(model, request.engine, warn), request.prior_only
+    check_memory(model, engine, request.settings.chains, request.plain, "ignored" if prior_only else "used")
     program = lower(model, plan(model, engine, request.plain, "ignored" if prior_only else "used"))
 
     def meanwhile() -> None:

@@ -29,3 +29,5 @@ MAX_ATOMS = 200  # of a Dirichlet process
 MAX_SHEET_CELLS = 50_000_000  # from the first to the last used cell of a worksheet
 MAX_PORTS = 3  # sites of a block that face the next one, in the exact autologistic likelihood; teeth have 1 or 2
 MAX_PREDICTED_POINTS = 20_000_000  # distinct rows to predict for, times the points that each is averaged over
+MAX_BLOCK = 10  # sites of one block of that likelihood, whose 2^10 states are enumerated
+MAX_MAGNITUDE = 1e100  # of a number in a table; sums of squares of larger ones overflow

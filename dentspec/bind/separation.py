@@ -18,15 +18,12 @@ _HINT = "the data put no bound on its effect, so the size of that is set by the 
 
 def separation(variable: Variable, predictor: Predictor, terms: list[Fixed]) -> Iterator[Caution]:
     family, rows = variable.family, predictor.rows
-    if not variable.known.any() or predictor is not family.predictors[0]:
+    applies = isinstance(family, Bernoulli) or family.kind == "count"
+    if not (applies and variable.known.any() and predictor is family.predictors[0]):
         return
     values = variable.of_rows(variable.values)[rows]
-    if isinstance(family, Bernoulli):
-        ones, zeros = values > 0, values < variable.of_rows(family.trials)[rows]
-    elif family.kind == "count":
-        ones, zeros = values > 0, np.ones(len(rows), dtype=bool)  # a count could always have been higher
-    else:
-        return
+    most = variable.of_rows(family.trials)[rows] if isinstance(family, Bernoulli) else np.inf
+    ones, zeros = values > 0, values < most
     if not (ones.any() and zeros.any()):
         message = (
             f"`{variable.name}` is always {_extreme(variable, ones.any())}, so its estimates are set by the priors"

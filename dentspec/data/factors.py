@@ -49,7 +49,9 @@ def _first_spellings(labels: tuple[str, ...]) -> list[str]:
 def declared(value: Value, statement: Categories, partial: bool) -> Value:
     """`partial` is for a side table, which need not have every label."""
     name, options = statement.name, _options(statement)
-    value = replace(as_factor(value, name), cells=None)
+    # Naming the reference is no answer to whether `SDF` and `sdf` are one label.
+    undecided = isinstance(value.column, Factor) and "reference" in options and "levels" not in options
+    value = replace(value if undecided else as_factor(value, name), cells=None)
     factor = value.column
     assert isinstance(factor, Factor)
     if order := _listed(options):
@@ -104,6 +106,8 @@ def check_reference(statement: Categories, kept: Factor) -> None:
 
 
 def no_label(name: Expr, label: Expr, factor: Factor) -> DentspecError:
+    if not factor.labels:
+        return DentspecError(f"`{name}` is blank in every row", label.span)
     hint = suggest(literal(label), factor.labels[:1000], "its labels are")
     return DentspecError(f"`{name}` has no label {label}", label.span, hint)
 

@@ -85,6 +85,8 @@ def subset(factor: Factor, rows: Ints) -> Factor:
 
 def from_numbers(values: Floats) -> Factor:
     distinct, codes = np.unique(values, return_inverse=True)
+    if (abs(distinct) < 1e15).all() and (distinct == np.floor(distinct)).all():  # such as a million line numbers
+        return Factor(codes, tuple(map(str, distinct.astype(np.int64).tolist())))
     labels = [None if value != value else spell(value) for value in distinct.tolist()]
     return recoded(codes, labels, filter(None, labels))
 

@@ -11,7 +11,8 @@ from dentspec.errors import DentspecError, listing
 from dentspec.limits import MAX_UNPACKED_BYTES
 
 _SUFFIXES = (".gz", ".bz2", ".xz")
-_CHUNK = 1 << 24
+_CHUNK = 1 << 20
+_HELD_UNMEASURED = 1 << 26
 
 
 def unpack(path: Path) -> tuple[bytes, str]:
@@ -36,11 +37,15 @@ def _opened(file: io.BufferedReader) -> io.BufferedIOBase:
 
 
 def _limited(stream: io.BufferedIOBase, name: str) -> bytes:
-    content = io.BytesIO()
+    """A large file is measured before it is held."""
+    content = stream.read(_HELD_UNMEASURED)
+    check_bytes(size := len(content), name)
     while chunk := stream.read(_CHUNK):
-        check_bytes(content.tell() + len(chunk), name)
-        content.write(chunk)
-    return content.getvalue()
+        check_bytes(size := size + len(chunk), name)
+    if size == len(content):
+        return content
+    stream.seek(0)
+    return stream.read()
 
 
 def _only_member(path: Path) -> tuple[bytes, str]:

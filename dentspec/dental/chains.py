@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dentspec.limits import MAX_BLOCK
 from dentspec.dental.chart import Bools, Ints
-
-MAX_BLOCK = 10  # a block's 2^10 states are enumerated
 
 
 class NotAChainError(ValueError):

@@ -118,7 +118,7 @@ def reached(scope: Scope, source: syntax.Expr) -> list[syntax.Name]:
 def known_covariate(scope: Scope, table: Table, source: syntax.Expr) -> Amount | Categories:
     name, column = str(source), table.evaluate(source)
     if column.blank.any():
-        culprit = next((n for n in reached(scope, source) if table.evaluate(n).blank.any()), source)
+        culprit = next((n for n in reached(scope, source) if _has_blanks(table, n)), source)
         hint = f"impute it with `impute {culprit}`, or leave those rows out with `keep present({culprit})`"
         message = f"the covariate `{culprit}` is blank in {counted(int(column.blank.sum()), 'row')}"
         raise table.error(message, np.flatnonzero(column.blank), source.span, hint)
@@ -127,6 +127,12 @@ def known_covariate(scope: Scope, table: Table, source: syntax.Expr) -> Amount |
     if not np.isfinite(column.values).all():
         raise table.error(f"`{name}` is infinite", np.flatnonzero(~np.isfinite(column.values)), source.span)
     return Amount(name, Ref(name), {name: column.values}, source=source)
+
+
+def _has_blanks(table: Table, name: syntax.Name) -> bool:
+    """Through `present`, because a date has no value of its own."""
+    present = table.evaluate(syntax.Call(span=name.span, function="present", arguments=(name,)))
+    return isinstance(present, Numeric) and not present.values.all()
 
 
 def _range(amount: Amount, ref: Ref) -> Bounds:
