@@ -1,8 +1,9 @@
 """Errors that a user can mend: where, why, and what to try."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from typing import Self
 
 from dentspec.limits import MAX_ERRORS
@@ -65,7 +66,7 @@ class Mistakes:
 
     def __init__(self) -> None:
         self._found: dict[object, DentspecError] = {}
-        self.rows_in_doubt = False  # once a statement that shapes the table has failed, what is in its rows may mislead
+        self.rows_in_doubt = False  # if so, errors about rows may only follow from an earlier one, and are dropped
 
     def __bool__(self) -> bool:
         return bool(self._found)
@@ -86,20 +87,32 @@ class Mistakes:
         if len(self._found) > MAX_ERRORS:
             self.raise_any()
 
+    @contextmanager
+    def about_rows(self) -> Iterator[None]:
+        """For a statement that settles which rows there are, or what they hold."""
+        try:
+            yield
+        except DentspecError as error:
+            self.add(error)
+            self.rows_in_doubt = True
+
     def raise_any(self) -> None:
-        """Raise all that were noted, file by file and line by line."""
+        if self:
+            raise self.combined() from None
+
+    def combined(self) -> DentspecError:
+        """All that were noted, file by file and line by line."""
         files = list(dict.fromkeys(error.span.file for error in self._found.values() if error.span))
 
         def place(error: DentspecError) -> tuple[int, ...]:
             return (files.index(error.span.file), error.span.line, error.span.column) if error.span else ()
 
-        errors = sorted(self._found.values(), key=place)
-        if len(errors) > 1:
-            whole = DentspecError(errors[0].message, errors[0].span, errors[0].hint)
-            whole.batch = tuple(errors)
-            raise whole from None
-        if errors:
-            raise errors[0]
+        first, *others = sorted(self._found.values(), key=place)
+        if not others:
+            return first
+        whole = DentspecError(first.message, first.span, first.hint)
+        whole.batch = (first, *others)
+        return whole
 
 
 class DentspecWarning(UserWarning):
@@ -121,9 +134,16 @@ class Caution:
 def suggest(word: str, known: Iterable[str], what: str = "") -> str | None:
     """A hint naming the nearest of `known`, or else listing them as `what`."""
     by_folded = {name.casefold(): name for name in known}
-    if close := get_close_matches(word.casefold(), by_folded, n=1):
+    if (close := get_close_matches(word.casefold(), by_folded, n=1)) and _alike_in_part(word.casefold(), close[0]):
         return f"did you mean `{by_folded[close[0]]}`?"
     return f"{what}: {listing(list(by_folded.values()), 12)}" if what and by_folded else None
+
+
+def _alike_in_part(word: str, other: str) -> bool:
+    """A shared `.csv` or `decayed.` does not make the rest alike."""
+    ours, theirs = word.split("."), other.split(".")
+    pairs = zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ()
+    return all(a == b or len(a) < 3 or SequenceMatcher(None, a, b).ratio() >= 0.4 for a, b in pairs)
 
 
 def listing(items: Sequence[object], most: int = 5) -> str:

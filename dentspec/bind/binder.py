@@ -7,8 +7,10 @@ from math import prod
 
 from dentspec import expr as syntax
 from dentspec.bind import imputation, lints, reports, survey, units
+from dentspec.bind.sampling import sampling_defaults
 from dentspec.data.columns import Level
 from dentspec.data.dataset import Dataset
+from dentspec.data.prepare import Source, prepare
 from dentspec.data.table import check_values
 from dentspec.errors import DentspecError, Mistakes, Span, suggest
 from dentspec.features.autologistic import graphs
@@ -16,7 +18,6 @@ from dentspec.features.registry import FAMILIES, FINISHERS, TERMS, UNAVAILABLE, 
 from dentspec.features.terms import groups
 from dentspec.features.terms.coding import bind_fixed, coded
 from dentspec.limits import MAX_CELLS, MAX_CHAIN_OF_LINES
-from dentspec.model.arithmetic import arguments
 from dentspec.model.formula import Formula, Summand, summands
 from dentspec.model.model import BoundModel
 from dentspec.model.predictor import Predictor
@@ -26,6 +27,14 @@ from dentspec.model.terms import Term
 from dentspec.model.variable import Variable
 from dentspec.options import Options
 from dentspec.syntax.spec import Impute, Relation, Spec
+
+
+def prepare_and_bind(spec: Spec, source: Source | None = None) -> BoundModel:
+    """Both stages, with the mistakes of both reported together."""
+    mistakes = Mistakes()
+    with mistakes:
+        sampling_defaults(spec)
+    return bind(spec, prepare(spec, source, mistakes), mistakes)
 
 
 def bind(spec: Spec, data: Dataset, mistakes: Mistakes | None = None) -> BoundModel:
@@ -116,7 +125,9 @@ class Binder(Scope):
             return self.variables.get(name.name)
         if name.name in self._binding:
             circle = " on ".join(f"`{n}`" for n in (*self._binding[self._binding.index(name.name) :], name.name))
-            raise DentspecError(f"a variable cannot depend on itself: here, {circle}", name.span)
+            raise DentspecError(
+                f"a variable cannot depend on itself: here, {circle}", name.span, f"take `{name}` out of this formula"
+            )
         if name.name in self._failures:
             raise self._failures[name.name]
         if len(self._binding) >= MAX_CHAIN_OF_LINES:
@@ -152,7 +163,13 @@ class Binder(Scope):
             message = "survey weights are not supported: a weighted likelihood gives intervals that are not valid"
             raise DentspecError(message, weights[0].span, "put the design variables in the formula instead")
         family = family_of(call)
-        arguments(call, 1, options=True)
+        if len(call.arguments) != 1:
+            hint = (
+                f"join its terms with `+`, as in `{call.function}(age + girl)`; with none, write `{call.function}(1)`"
+            )
+            raise DentspecError(
+                f"`{call.function}` takes one formula, and then options such as `per = child`", call.span, hint
+            )
         options = Options(call.options, (*family.OPTIONS, "per"), call.function)
         if relation.latent and name.name in self.data.names():
             hint = "remove `latent` to use that column, or give the latent variable another name"

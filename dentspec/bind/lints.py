@@ -9,14 +9,15 @@ from dentspec.arrays import Floats, constant_within
 from dentspec.bind.aliasing import aliased
 from dentspec.bind.separation import separation
 from dentspec.data.columns import Numeric
-from dentspec.errors import Caution, Span, counted
+from dentspec.data.labels import fold, quoted
+from dentspec.errors import Caution, Span, counted, listing
 from dentspec.expr import Call, Expr, Name
 from dentspec.features.terms.fixed import Fixed
 from dentspec.model.predictor import Predictor
 from dentspec.model.scope import Scope
 from dentspec.model.terms import GroupTerm
 from dentspec.model.variable import Variable
-from dentspec.syntax.spec import Join
+from dentspec.syntax.spec import Categories, Join
 
 _MISSING_CODES = (77, 88, 97, 98, 99, 777, 888, 998, 999, 7777, 8888, 9998, 9999, 77777, 99999, -9, -99, -999, -9999)
 _BUGS_PRECISIONS = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8, 1e-10)
@@ -26,7 +27,7 @@ _MANY_VALUES = 12
 
 
 def lint(scope: Scope) -> list[Caution]:
-    found: list[Caution] = []
+    found = list(_lookalikes(scope))
     for variable in scope.variables.values():
         if variable.family.kind in ("count", "continuous"):
             found += _missing_codes(variable.name, variable.values, variable.span)
@@ -71,6 +72,20 @@ def _group_variances(variable: Variable, predictor: Predictor, terms: list[Fixed
 def _tells_apart(term: Fixed, group: GroupTerm, units: int) -> bool:
     design = term.covariates
     return not design.amounts and len(design.cells) >= units and constant_within(group.level.codes, design.codes())
+
+
+def _lookalikes(scope: Scope) -> Iterator[Caution]:
+    """Labels that differ only in letter case or a full stop, where the spec has not said that they are different."""
+    declared = {
+        line.name.name for line in scope.spec.all(Categories) if [o.name for o in line.options] != ["reference"]
+    }
+    for name, factor in scope.data.factors_used().items():
+        spellings: dict[str, list[str]] = {}
+        for label in () if name.name in declared or all(map(str.isdigit, factor.labels)) else factor.labels:
+            spellings.setdefault(fold(label).rstrip(".,;"), []).append(label)
+        if alike := [" and ".join(quoted(labels)) for labels in spellings.values() if len(labels) > 1]:
+            message = f"`{name}` has labels that look alike but count as different: {listing(alike, 3)}"
+            yield Caution(message, name.span, f"if they mean the same, mend the file; if not, add `factor {name}`")
 
 
 def _precisions(terms: list[Fixed]) -> Iterator[Caution]:

@@ -74,7 +74,11 @@ def _bind(scope: Scope, report: Report) -> list[Quantity]:
         supports = {Ref(text): quantity.support for text, quantity in chosen.items()}
         if may_be_undefined(formula, supports.__getitem__):
             message = f"`{name}` takes a log, logit, root or power of something that can be negative or out of range"
-            raise DentspecError(message, report.value.span, "put that part inside `abs(...)`")
+            raise DentspecError(
+                message,
+                report.value.span,
+                "an odds, rate or hazard ratio is `exp(...)` of a coefficient; or put that part inside `abs(...)`",
+            )
         value = partial(_lower, name if label is None else f"{name}.{label}", formula, chosen)
         support = bounds(formula, supports.__getitem__)
         quantities.append(Quantity("", name, label, value, (), f"{name}_of", is_test, support))

@@ -12,6 +12,7 @@ from dentspec.data.scope import Scope
 from dentspec.data.values import raise_faults
 from dentspec.errors import DentspecError, Span
 from dentspec.expr import Expr, Name
+from dentspec.limits import MAX_MAGNITUDE
 
 
 class Dataset:
@@ -25,6 +26,7 @@ class Dataset:
         self._origin = scope.table.origin.take(kept)
         self._columns: dict[str, Column] = {}
         self._categories: dict[str, Factor] = {}
+        self._factors: dict[str, tuple[Name, Factor]] = {}
         self._levels: dict[str, Level] = {}
         self._row_level: Level | None = None
         self.name: str = self._origin.name
@@ -50,7 +52,7 @@ class Dataset:
 
     def column(self, name: Name) -> Column:
         if name.name not in self._columns:
-            self._columns[name.name] = self._evaluate(name)
+            self._columns[name.name] = self._noted(name, self._evaluate(name))
         return self._columns[name.name]
 
     def evaluate(self, expr: Expr) -> Column:
@@ -67,7 +69,11 @@ class Dataset:
         raise_faults(value.faults, self._kept)
         if isinstance(value.column, Factor):
             return subset(value.column, self._kept)
-        return Numeric(value.numbers(expr)[self._kept])
+        numbers = value.numbers(expr)[self._kept]
+        if (vast := np.isfinite(numbers) & (abs(numbers) > MAX_MAGNITUDE)).any():
+            message = f"`{expr}` is {numbers[vast][0]:g}, too large to compute with; the limit is {MAX_MAGNITUDE:g}"
+            raise self.error(message, vast, expr.span, "if that means not recorded, list it in a `missing` line")
+        return Numeric(numbers)
 
     def categories(self, expr: Expr) -> Factor:
         """Any column or expression as categories. Identifiers keep their own spelling."""
@@ -75,8 +81,17 @@ class Dataset:
         if key not in self._categories:
             factor, faults = self.scope.categories(expr)
             raise_faults(faults, self._kept)
-            self._categories[key] = subset(factor, self._kept)
+            self._categories[key] = self._noted(expr, subset(factor, self._kept))
         return self._categories[key]
+
+    def _noted[C: Column](self, expr: Expr, column: C) -> C:
+        if isinstance(expr, Name) and isinstance(column, Factor):
+            self._factors.setdefault(expr.name, (expr, column))
+        return column
+
+    def factors_used(self) -> dict[Name, Factor]:
+        """The columns that have served as categories or identifiers so far."""
+        return dict(self._factors.values())
 
     def level(self, expr: Expr) -> Level:
         """The units of a name nested as `levels` says, of `factor(x)`, of `a:b`, or of a tuple of those."""

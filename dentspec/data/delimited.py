@@ -129,11 +129,16 @@ def _parse(text: str, first: int, separator: str, width: int, name: str) -> tupl
         # Strictly, since two stray quotes would swallow the rows between them.
         lines = np.array([line for line, _ in _records(text, separator, name, first, strict=True)], dtype=np.int64)
     if ragged:
-        message = f"a row has {counted(next(iter(ragged.values())), 'cell')} where the table has {width}"
-        hint = (
-            f"give every row the same cells, quote any cell that holds {separator!r}, and remove notes under the table"
-        )
-        raise Origin(name, "line", lines).error(message, list(ragged), hint=hint)
+        mistakes = Mistakes()
+        advice = {
+            False: "give it a cell for every column, even an empty one; remove any notes under the table",
+            True: f"put quotes around any cell that holds {separator!r}",
+        }
+        for too_long, hint in advice.items():
+            if rows := [row for row, cells in ragged.items() if (cells > width) == too_long]:
+                message = f"a row has {counted(ragged[rows[0]], 'cell')} where the table has {width}"
+                mistakes.add(Origin(name, "line", lines).error(message, rows, hint=hint))
+        mistakes.raise_any()
     return body.slice(0, body.num_rows - 1), Origin(name, "line", np.delete(lines, skipped)[:-1])
 
 

@@ -28,12 +28,22 @@ def infer(cells: Cells, name: Expr) -> Value:
     numbers = read_numbers(cells)
     if cells.style.categorical or _labelled(cells, numbers):
         return _text(cells, name, None if numbers.words.any() else numbers)
+    remedy = (
+        f"mend the file; or list codes for a blank, as in `missing {{first}} in {name}`; "
+        f"or, if these are categories, add `factor {name}`"
+    )
     if numbers.words.any():
         spellings = cells.spellings
         words = [spellings.labels[code] for code in np.unique(spellings.codes[numbers.words]).tolist()]
         mostly_words = 2 * numbers.words.sum() > (~spellings.blank).sum() and 2 * len(words) >= len(spellings.labels)
-        if mostly_words and not all(map(_QUANTITY.fullmatch, words)):
+        if all(map(_QUANTITY.fullmatch, words)):
+            remedy = f"remove the unit or sign from those cells; or, if these are categories, add `factor {name}`"
+        elif mostly_words:
             return _text(cells, name, None)
+        elif all(word[0] in "<>\u2264\u2265" for word in words):
+            remedy = (
+                "a value beyond a limit is censored: give its two ends in columns, and use `between = (left, right)`"
+            )
     faults = _refusal(
         cells,
         numbers.ambiguous,
@@ -45,8 +55,7 @@ def infer(cells: Cells, name: Expr) -> Value:
         numbers.words,
         lambda texts: f"`{name}` holds numbers, but also {texts}",
         name,
-        f"mend the file; or list codes for a blank, as in `missing {{first}} in {name}`; "
-        f"or, if these are categories, add `factor {name}`",
+        remedy,
     )
     return Value(Numeric(numbers.values), faults, cells=cells)
 
@@ -75,7 +84,7 @@ def _text(cells: Cells, name: Expr, numbers: Numbers | None) -> Value:
         lambda texts: f"`{name}` has labels that differ only in letter case: {texts}",
         name,
         f"list each label once, as in `factor {name}, levels = ({{first}}, ...)`, to read any case as that label; "
-        f"or add `factor {name}` to keep them apart",
+        f"or write `factor {name}` alone to keep them apart",
     )
     return Value(factor, faults, cells=cells, codes=codes)
 

@@ -17,9 +17,13 @@ from dentspec.options import Options
 from dentspec.syntax.spec import Join
 
 
-def join(table: Table, statement: Join, notes: list[str]) -> Table:
+def read_joined(statement: Join) -> Table:
     settings = read_settings(Options(statement.options, READING_OPTIONS, "join"))
-    other = read_table(statement.folder / statement.file.value, settings, statement.file.span)
+    return read_table(statement.folder / statement.file.value, settings, statement.file.span)
+
+
+def join(table: Table, statement: Join, notes: list[str]) -> Table:
+    other = read_joined(statement)
     partners = _partners(table, other, statement)
     note = f"joined {other.origin.name} on {listing(statement.keys)}: "
     unmatched = np.flatnonzero(partners < 0)

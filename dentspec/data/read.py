@@ -59,8 +59,9 @@ def _read_file(path: Path, settings: Settings, span: Span | None) -> Table:
     try:
         if not path.is_file():
             beside = [other.name for other in path.parent.glob("*") if other.is_file()]
-            raise DentspecError(f"there is no file {path}", span, suggest(path.name, beside))
-        content, suffix = unpack(path)
+            hint = suggest(path.name, beside) or ("a path is relative to the spec that holds it" if span else None)
+            raise DentspecError(f"there is no file {path}", span, hint)
+        content, suffix = unpack(path, _READERS)
         return _READERS.get(suffix, read_delimited)(content, path.name, settings)
     except DentspecError as error:
         for each in (error, *error.batch):

@@ -99,7 +99,19 @@ class Scope:
         """The one spelling of a name: its `let`'s, or the header's."""
         if name.name in self._unrecorded:
             raise DentspecError(f"`{name}` is not recorded in {self.table.origin.name}", name.span)
-        return name.name if name.name in self.lets else self.table.header(name, list(self.lets))
+        if name.name in self.lets:
+            return name.name
+        try:
+            return self.table.header(name, list(self.lets))
+        except DentspecError as error:
+            if not self.has(name.name) and (column := self._labelled(name.name)):
+                error.hint = f'if you mean the label of `{column}`, put it in quotes: "{name}"'
+            raise
+
+    def _labelled(self, label: str) -> str | None:
+        """A column in use that has this label."""
+        columns = ((key, value.column) for key, value in self._values.items())
+        return next((key for key, c in columns if isinstance(c, Factor) and label in c.labels), None)
 
     def _blanked_key(self, name: Name) -> str:
         """Codes belong to the recorded column, if a `let` redefines it."""

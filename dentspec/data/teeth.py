@@ -16,13 +16,16 @@ def decode_teeth(teeth: Factor, system: Name, expr: Expr, origin: Origin) -> tup
     """Blanks and unknown teeth are -1, and the unknown ones are at fault."""
     numbering = system.name.lower()
     if numbering not in SYSTEMS:
-        raise DentspecError(f"there is no numbering `{system}`", system.span, suggest(numbering, SYSTEMS, "there are"))
+        raise DentspecError(
+            f"there is no numbering `{system}`", system.span, suggest(numbering, SYSTEMS, "the numberings are")
+        )
 
     def error(rows: Ints) -> DentspecError:
         try:
             to_fdi(teeth.codes[rows], teeth.labels, numbering)
         except ChartError as problem:
-            return origin.error(f"`{expr}`: {problem}", rows, expr.span)
+            other = next(name for name in SYSTEMS if name != numbering)
+            return origin.error(f"`{expr}`: {problem}", rows, expr.span, f"mend the file; or is it `numbered {other}`?")
         raise AssertionError("these rows were found to be at fault")
 
     known = np.arange(len(teeth.labels))

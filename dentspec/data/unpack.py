@@ -5,25 +5,32 @@ import gzip
 import io
 import lzma
 import zipfile
+from collections.abc import Container
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import IO
 
+from dentspec.data.header import HEAD_ROWS
 from dentspec.errors import DentspecError, listing
-from dentspec.limits import MAX_UNPACKED_BYTES
+from dentspec.limits import MAX_ROWS, MAX_UNPACKED_BYTES
 
 _SUFFIXES = (".gz", ".bz2", ".xz")
 _CHUNK = 1 << 20
 _HELD_UNMEASURED = 1 << 26
 
 
-def unpack(path: Path) -> tuple[bytes, str]:
-    """The content, and the suffix that says its format."""
+def unpack(path: Path, binary: Container[str]) -> tuple[bytes, str]:
+    """The content, and the suffix that says its format. Any suffix but the `binary` ones means a row on each line."""
     check_bytes(path.stat().st_size, path.name)
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        return _only_member(path)
+        with zipfile.ZipFile(path) as archive, archive.open(member := _only_member(archive, path.name)) as stream:
+            suffix = PurePosixPath(member.filename).suffix.lower()
+            return _limited(stream, path.name, suffix not in binary), suffix
+    suffix = Path(path.stem).suffix.lower() if suffix in _SUFFIXES else suffix
     with path.open("rb") as file:
-        content = _limited(_opened(file), path.name)
-    return content, Path(path.stem).suffix.lower() if suffix in _SUFFIXES else suffix
+        return _limited(_opened(file), path.name, suffix not in binary), suffix
 
 
 def _opened(file: io.BufferedReader) -> io.BufferedIOBase:
@@ -36,27 +43,29 @@ def _opened(file: io.BufferedReader) -> io.BufferedIOBase:
     return lzma.LZMAFile(file) if signature.startswith(b"\xfd7zXZ\0") else file
 
 
-def _limited(stream: io.BufferedIOBase, name: str) -> bytes:
+def _limited(stream: io.BufferedIOBase | IO[bytes], name: str, has_lines: bool) -> bytes:
     """A large file is measured before it is held."""
-    content = stream.read(_HELD_UNMEASURED)
-    check_bytes(size := len(content), name)
-    while chunk := stream.read(_CHUNK):
+    content, size, ends = stream.read(_HELD_UNMEASURED), 0, dict.fromkeys((b"\n", b"\r") if has_lines else (), 0)
+    for chunk in chain([content], iter(partial(stream.read, _CHUNK), b"")):
         check_bytes(size := size + len(chunk), name)
+        for end in ends:
+            ends[end] += chunk.count(end)
+            if ends[end] > MAX_ROWS + HEAD_ROWS:
+                raise DentspecError(f"{name} is over the limit of {MAX_ROWS:,} rows")
     if size == len(content):
         return content
     stream.seek(0)
     return stream.read()
 
 
-def _only_member(path: Path) -> tuple[bytes, str]:
-    with zipfile.ZipFile(path) as archive:
-        # macOS adds hidden files of its own.
-        members = [m for m in archive.infolist() if not m.is_dir() and PurePosixPath(m.filename).name[:1] != "."]
-        if len(members) != 1:
-            names = listing([member.filename for member in members]) or "nothing"
-            raise DentspecError(f"{path.name} must hold one table, but holds {names}", hint="unpack it, and name one")
-        check_bytes(members[0].file_size, path.name)
-        return archive.read(members[0]), PurePosixPath(members[0].filename).suffix.lower()
+def _only_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    # macOS adds hidden files of its own.
+    members = [m for m in archive.infolist() if not m.is_dir() and PurePosixPath(m.filename).name[:1] != "."]
+    if len(members) != 1:
+        names = listing([member.filename for member in members]) or "nothing"
+        raise DentspecError(f"{name} must hold one table, but holds {names}", hint="unpack it, and name one")
+    check_bytes(members[0].file_size, name)
+    return members[0]
 
 
 def check_bytes(size: int, name: str) -> None:

@@ -26,16 +26,21 @@ if TYPE_CHECKING:
 
 
 def read_workbook(content: bytes, name: str, settings: Settings) -> Table:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook
 
     if content.startswith(b"PK"):
         check_bytes(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()), name)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    sheet = _sheet(book, settings.sheet, name)
+    try:
+        sheet = _sheet(book, settings.sheet, name)
+    except CalamineError as error:
+        if "Cell limit exceeded" in str(error):  # its own, which is higher
+            raise _too_many_cells(name) from None
+        raise
     if len(book.sheet_names) > 1:
         name = f"{name} [{sheet.name}]"
     if sheet.height * sheet.width > MAX_SHEET_CELLS:
-        raise DentspecError(f"{name} is over the limit of {MAX_SHEET_CELLS:,} cells", hint="save it as CSV")
+        raise _too_many_cells(name)
     top = sheet.start[0] if sheet.start else 0
     grid: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
     rows = {
@@ -54,6 +59,11 @@ def read_workbook(content: bytes, name: str, settings: Settings) -> Table:
 
     columns = named_columns(head[place], f"{name} row {numbers[place]}")
     return Table(origin, {header: partial(fetch, column) for header, column in columns.items()})
+
+
+def _too_many_cells(name: str) -> DentspecError:
+    hint = "delete any stray cell far below or beside the table, or save it as CSV"
+    return DentspecError(f"{name} is over the limit of {MAX_SHEET_CELLS:,} cells", hint=hint)
 
 
 def _sheet(book: "CalamineWorkbook", wanted: Expr | None, name: str) -> "CalamineSheet":

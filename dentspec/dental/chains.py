@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentspec.limits import MAX_BLOCK
 from dentspec.dental.chart import Bools, Ints
+from dentspec.limits import MAX_BLOCK
 
 
 class NotAChainError(ValueError):

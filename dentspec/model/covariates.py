@@ -1,5 +1,6 @@
 """The expressions that formulas multiply: known columns, and those that depend on unknown values."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -119,7 +120,10 @@ def known_covariate(scope: Scope, table: Table, source: syntax.Expr) -> Amount |
     name, column = str(source), table.evaluate(source)
     if column.blank.any():
         culprit = next((n for n in reached(scope, source) if _has_blanks(table, n)), source)
-        hint = f"impute it with `impute {culprit}`, or leave those rows out with `keep present({culprit})`"
+        hint = f"leave those rows out with `keep present({culprit})`"
+        with suppress(DentspecError):  # a date cannot be imputed
+            table.evaluate(culprit)
+            hint = f"impute it with `impute {culprit}`, or {hint}"
         message = f"the covariate `{culprit}` is blank in {counted(int(column.blank.sum()), 'row')}"
         raise table.error(message, np.flatnonzero(column.blank), source.span, hint)
     if isinstance(column, Factor):

@@ -95,9 +95,17 @@ class PriorBook:
 
     def _unmatched(self, target: syntax.Expr) -> DentspecError:
         text = _readings(target, True)[-1][0]
-        hint = suggest(text, sorted(self._targets), "") or "without this line, `dentspec check` lists the parameters"
+        named = sorted(name for name in self._targets if not name.startswith("*"))
+        owned = (f"did you mean `{name}`?" for name in named if name.partition(".")[2] == text)
+        hint = (
+            next(owned, None)
+            or suggest(text, sorted(self._targets))
+            or "without this line, `dentspec check` lists the parameters"
+        )
         if text in self._targets:
             hint = "only a standard deviation can have its prior on `^2` or `^-2`"
+        elif isinstance(target, syntax.Labelled) and str(target.base) in self._targets:
+            hint += " (a factor's reference category has no coefficient)"
         return DentspecError(f"no parameter is called `{target}`", target.span, hint)
 
     def _read(self, source: syntax.Expr, fixed: bool) -> Prior:
@@ -132,7 +140,9 @@ class PriorBook:
         if prior.name in ("fixed", "uniform"):
             low, high = self._bounds(prior.arguments[0])[0], self._bounds(prior.arguments[-1])[1]
             if low < support[0] or high > support[1] or (support == POSITIVE and high <= 0):
-                raise DentspecError(f"`{name}` must be {allowed}, and `{prior.spelling}` need not be", prior.span)
+                raise DentspecError(
+                    f"`{name}` must be {allowed}, and `{prior.spelling}` allows other values", prior.span
+                )
         elif prior.constants is None and (prior.support[0] < support[0] or prior.support[1] > support[1]):
             hint = "use `beta`" if support == UNIT else "use `half_normal`, `lognormal` or `gamma`"
             message = f"`{name}` must be {allowed}, and a prior that depends on a param cannot be cut to fit"

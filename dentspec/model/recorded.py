@@ -4,7 +4,7 @@ import numpy as np
 
 from dentspec import expr as syntax
 from dentspec.arrays import Bools, Floats
-from dentspec.errors import counted
+from dentspec.errors import counted, listing
 from dentspec.model.scope import Line, Scope
 from dentspec.model.variable import Family, Variable
 
@@ -17,7 +17,8 @@ def per_unit(scope: Scope, line: Line, source: syntax.Expr, of_rows: Floats) -> 
     clashing = np.isin(level.codes, level.codes[present & (values[level.codes] != of_rows)])
     if clashing.any():
         message = f"`{source}` has `per = {level.name}`, but differs within a {level.name}"
-        raise scope.data.error(message, np.flatnonzero(clashing & present), source.span)
+        hint = f"give each {level.name} one value in the file, or remove `per` if each row has its own"
+        raise scope.data.error(message, np.flatnonzero(clashing & present), source.span, hint)
     return values
 
 
@@ -29,7 +30,14 @@ def outcome(scope: Scope, line: Line, family: str) -> Floats:
     if line.statement.latent:
         return np.full(line.level.size, np.nan)
     values = unit_numbers(scope, line, line.name, f"a `{family}` outcome")
-    require(scope, line, values, ~np.isinf(values), f"`{line.name}` must be finite")
+    require(
+        scope,
+        line,
+        values,
+        ~np.isinf(values),
+        f"`{line.name}` must be finite",
+        "for a value known only to exceed a limit, use `event` or `between`",
+    )
     return values
 
 
@@ -37,7 +45,7 @@ def require(scope: Scope, line: Line, values: Floats, good: Bools, rule: str, hi
     """Refuse the units whose recorded value breaks `rule`."""
     bad = ~good & ~np.isnan(values)
     if bad.any():
-        message = f"{rule}; found {values[bad][0]:.10g}" + (f" and {bad.sum() - 1:,} more" if bad.sum() > 1 else "")
+        message = f"{rule}; found {listing([f'{value:.10g}' for value in np.unique(values[bad])], 3)}"
         raise scope.data.error(message, line.level.first[bad], line.name.span, hint)
 
 

@@ -16,7 +16,7 @@ MISTAKES = [
     ("latent z ~ normal(x)", "nothing observed depends on it", "z"),
     ("yes ~ bernoulli(x, lnk = probit)", "did you mean `link`?", "lnk = probit"),
     ("yes ~ bernoulli(x, link = log)", "choose from logit, probit, cloglog", "log"),
-    ("yes ~ bernoulli(x, dose)", "takes 1 argument", "bernoulli(x, dose)"),
+    ("yes ~ bernoulli(x, dose)", "takes one formula", "bernoulli(x, dose)"),
     ("yes ~ bernoulli(x, weights = dose)", "survey weights", "weights = dose"),
     ("yes ~ ordinal(x)", "not available in this version", "ordinal(x)"),
     ("yes ~ bernoulli(spline(x))", "not available in this version", "spline(x)"),

@@ -90,7 +90,7 @@ def wide_contact():
 
 
 def many_terms(count):
-    return " + ".join(f"I(x + {k})" for k in range(count))
+    return " + ".join(f"exp(x / {k + 1})" for k in range(count))
 
 
 def large(engine, chains):

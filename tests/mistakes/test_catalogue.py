@@ -1,5 +1,6 @@
 """Each case of catalogue.txt is refused in exactly the words given there."""
 
+import pickle
 import re
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pytest
 
 from dentspec.bind.binder import prepare_and_bind
 from dentspec.errors import DentspecError
-from dentspec.syntax.load import load_spec
+from dentspec.limits import MAX_ERRORS
+from dentspec.syntax.load import load_spec, parse_spec
 
 
 def sections(text, mark):
@@ -32,3 +34,12 @@ def test_the_message(title, tmp_path, monkeypatch):
     files = sections(PREFACE, "---")[1] | sections(CASES[title], "---")[1]
     expected = files.pop("says")
     assert refusal(files) == expected
+
+
+def test_a_long_batch_is_cut_short_and_can_cross_between_processes():
+    with pytest.raises(DentspecError) as caught:
+        parse_spec("keep a & b\n" * 100)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert [each.span.line for each in error.errors[:3]] == [1, 2, 3]
+    assert str(error).count("error:") == MAX_ERRORS
+    assert f"Stopped after {MAX_ERRORS} errors" in str(error)

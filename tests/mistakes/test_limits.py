@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from mistakes.past_limits import CASES
 
 from dentspec import limits
-from mistakes.past_limits import CASES
 
 LIMITS = {name: value for name, value in vars(limits).items() if name.startswith("MAX_")}
 MANUAL = Path(__file__).parents[2] / "docs" / "limits.md"
