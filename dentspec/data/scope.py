@@ -38,6 +38,8 @@ class Scope:
         self.definitions = {let.name.name: let.value for let in spec.all(Let)}
         latent = {name.name for line in spec.all(Relation) if line.latent for name in line.names}
         self._unrecorded = set() if partial else latent - table.columns.keys()
+        self._cells: dict[str, Cells] = {}
+        self._values: dict[str, Value] = {}
         self._needs: dict[str, list[str]] = {}
         self.lets: dict[str, Let] = {}
         if lines := [*spec.all(Let), *spec.all(Keep)]:
@@ -54,8 +56,6 @@ class Scope:
             with attempt:
                 self.factors[self.key(factor.name)] = factor
         self.teeth = next((line for line in spec.all(Teeth) if self.applies(line.column)), None)
-        self._cells: dict[str, Cells] = {}
-        self._values: dict[str, Value] = {}
 
     def _choose_lets(self, lets: list[Let]) -> None:
         """Keeps, in an order to evaluate them in, those that the table has the columns for."""

@@ -19,8 +19,9 @@ def test_the_manual_gives_every_limit():
     assert {name: float(value.replace(",", "")) for value, name in rows} == LIMITS
 
 
-def test_every_limit_is_tried():
-    assert {case.split()[0] for case in CASES} == LIMITS.keys()
+def test_every_limit_up_to_a_fit_is_tried():
+    before_a_fit_exists = MANUAL.read_text(encoding="utf-8").partition("| A prediction |")[0]
+    assert {case.split()[0] for case in CASES} == set(re.findall(r"MAX_\w+", before_a_fit_exists))
 
 
 @pytest.fixture(scope="module")
