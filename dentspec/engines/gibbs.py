@@ -6,15 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dentspec.arrays import Array
 from dentspec.engines import nuts
 from dentspec.engines.chains import Task
+from dentspec.engines.gibbs_chain import JumpingChain
+from dentspec.engines.nuts_chain import NutsChain
 from dentspec.evaluate.blanks import require_continuous, unknown_nodes
 from dentspec.graph.nodes import Graph, Stochastic
 
 if TYPE_CHECKING:
-    from dentspec.engines.nuts_kernel import Kernel
+    from dentspec.engines.gibbs_kernel import GibbsKernel
 
 WARMUP, PACKAGES, load = nuts.WARMUP, nuts.PACKAGES, nuts.load
+
+# Jumps pay where a sweep is costly. Their tables hold a value for each parameter and each unknown.
+_FEWEST_UNKNOWNS, _MOST_PARAMETERS, _MOST_VALUES = 1000, 200, 20_000_000
 
 
 def indicators(graph: Graph) -> list[Stochastic]:
@@ -36,7 +42,13 @@ def sampler(task: Task) -> "GibbsSampler":
 
 class GibbsSampler(nuts.NutsSampler):
     @cached_property
-    def _kernel(self) -> "Kernel":
+    def _kernel(self) -> "GibbsKernel":
         from dentspec.engines.gibbs_kernel import GibbsKernel
 
         return GibbsKernel(self.task)
+
+    def chain(self, start: dict[str, Array], seed: int, warmup: int) -> NutsChain:
+        kernel, count = self._kernel, len(self._kernel.parameters)
+        if kernel.switches and count <= _MOST_PARAMETERS and _FEWEST_UNKNOWNS <= kernel.size <= _MOST_VALUES / count:
+            return JumpingChain(kernel, start, seed, warmup, self.task.attempt)
+        return super().chain(start, seed, warmup)

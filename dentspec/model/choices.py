@@ -43,4 +43,5 @@ class Plan:
     forms: dict[object, Form] = field(default_factory=dict)
     centred: set[object] = field(default_factory=set)  # terms, and predictors whose family shifts the intercept
     eased: set[object] = field(default_factory=set)  # group effects whose sd the data seldom keep from 0
+    stretching: set[object] = field(default_factory=set)  # group effects whose sd is divided out of the coefficients
     summed: set[object] = field(default_factory=set)  # discrete unknowns

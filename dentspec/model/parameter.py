@@ -12,12 +12,13 @@ from dentspec.expr import labelled
 from dentspec.graph.bounds import ANY, Bounds
 from dentspec.graph.builder import Part
 from dentspec.graph.distributions import DISTRIBUTIONS
-from dentspec.graph.expr import ZERO, Const, Expr, Law, Plate, Position, Ref
+from dentspec.graph.expr import ONE, ZERO, Const, Expr, Law, Plate, Position, Ref
 from dentspec.graph.rewrite import rewrite
 from dentspec.graph.starts import Start
 from dentspec.model.choices import Guess
 from dentspec.model.lowering import Lowering
 from dentspec.model.priors import POSITIVE, SHAPES, UNIT, Prior
+from dentspec.model.stretch import Stretch
 
 _POWERS = {2: "variance", -2: "precision", -1: "inverse"}
 
@@ -40,6 +41,7 @@ class Parameter:
     guess: Guess
     hyperparameters: Mapping[str, "Parameter"]
     anchor: Callable[[Lowering], Anchor] = field(default=lambda _: Anchor())
+    stretch: Callable[[Lowering], Stretch] = field(default=lambda _: Stretch())
     above: Callable[[Lowering, Expr], Expr] | None = None  # a restriction on the anchored value at a position
 
     @property
@@ -141,7 +143,11 @@ class Parameter:
         if prior.name == "flat":
             law = Law(law.name, (ZERO, law.arguments[1] * self._magnitude ** max(power, 0)))
         moved = (a + anchor.shift if k in shape.locations else a for k, a in enumerate(law.arguments))
-        if power == 1:
+        law = Law(law.name, tuple(moved))
+        stretch = self.stretch(build) if prior.movable and self.support == ANY and not self.above else Stretch()
+        if stretched := stretch.factor != ONE:
+            law, target = stretch.divided(law), Ref(self._unstretched(build), at)
+        elif power == 1:
             target = Ref(array.name if array else build.name(wish), at)
         else:
             target = Ref(build.name(f"{wish}_{_POWERS[power]}"), tuple(i for i in at if isinstance(i, Plate)))
@@ -149,13 +155,26 @@ class Parameter:
         centre, spread = (self._hint(build, values, at) for values in (guess.centre, guess.spread))
         build.draw(
             target,
-            Law(law.name, tuple(moved)),
-            Start((centre - anchor.rest) ** power, spread),
+            law,
+            Start((centre - anchor.rest) ** power / stretch.usual, spread / stretch.usual),
             truncated=self._cut(prior, law),
             above=self.above and self.above(build, at[0] if at else Position(0)) - anchor.rest,
             note=self._labels_at(at),
         )
-        return target ** (1 / power)
+        value = stretch.factor * target ** (1 / power)
+        return build.define(wish, (), value) if stretched and not array else value
+
+    def _unstretched(self, build: Lowering) -> str:
+        """The array that is sampled in its place. It must be whole, so it has zeros where nothing is."""
+
+        def declare() -> str:
+            array = Ref(build.name(f"{self.name}_unstretched"))
+            for position, prior in enumerate(self.priors):
+                if prior is None or not prior.movable:
+                    build.set(array.at(Position(position)), ZERO)
+            return array.name
+
+        return build.once((self, "unstretched"), declare)
 
     def _names_at(self, at: tuple[Expr, ...]) -> list[str]:
         if self.labels is None:

@@ -8,9 +8,10 @@ import numpy as np
 from dentspec.arrays import Floats, Ints
 from dentspec.data.columns import Level
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ZERO, Expr, Ref, total
+from dentspec.graph.expr import ZERO, Expr, Ref, call, total
 from dentspec.model.lowering import Loop, Lowering
 from dentspec.model.parameter import Anchor
+from dentspec.model.stretch import ATTENUATION, Stretch
 from dentspec.model.terms import GroupTerm, Term
 
 # Computing terms once for each unit pays only if the units are clearly fewer than the rows.
@@ -79,6 +80,19 @@ class Predictor:
         moved = [part for owner, part in parts if owner in build.plan.centred]
         return Anchor(total(moved), total(part for owner, part in parts if owner not in build.plan.centred))
 
+    def stretch(self, build: Lowering) -> Stretch:
+        groups = [group for group in self.groups if group in build.plan.stretching]
+
+        def declare() -> Stretch:
+            weight = float(f"{ATTENUATION / self.scale.spread**2:.3g}")
+            value = call("sqrt", 1 + weight * total(group.sd.value(build) ** 2 for group in groups))
+            note = "coefficients grow with the sd by about this factor; sampling them without it lets the sd move"
+            with build.section(Part.PRIORS, f"Priors for {self.owner}"):
+                factor = build.define(f"{self.owner}.{self.prefix}stretch", (), value, note)
+            return Stretch(factor, float(np.sqrt(1 + weight * sum(rough_sd(build, group) ** 2 for group in groups))))
+
+        return build.once((self, "stretch"), declare) if groups else Stretch()
+
     def absorbed(self, build: Lowering) -> dict[Term, list[Term]]:
         """For each group effect that is centred on other terms, those terms."""
 
@@ -131,6 +145,10 @@ class Predictor:
 
         name = build.once((self, level, *terms), declare)
         return Ref(name, (loop.positions(level.name, level.codes),))
+
+
+def rough_sd(build: Lowering, group: GroupTerm) -> float:
+    return float(np.mean(build.plan.guesses.get(group.sd, group.sd.guess).centre))
 
 
 def _has_states(term: Term) -> bool:

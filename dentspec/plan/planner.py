@@ -11,7 +11,7 @@ from dentspec.model.clusters import is_field
 from dentspec.model.model import BoundModel
 from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
-from dentspec.plan import discrete
+from dentspec.plan import discrete, stretch
 from dentspec.plan.pilot import Estimate, rough_fit
 
 type Engine = Literal["jags", "nimble", "nuts"]
@@ -65,6 +65,8 @@ def plan(
             choices.forms |= dict.fromkeys(
                 predictor.groups, Form("scaled", reason="non-centred, as no data inform them")
             )
+    if planned:
+        stretch.choose(model, fits, choices)
     return choices
 
 

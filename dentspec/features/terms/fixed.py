@@ -100,6 +100,7 @@ class Fixed(Term):
             dimension=":".join(part.name for part in covariates.factors),
             classes=tuple(predictor.prefix + name for name in classes),
         )
+        self.coefficient.stretch = predictor.stretch
 
     def bind_slope(self) -> None:
         self.bind([default("normal", 0, self.reach)] * len(self.covariates.cells), ("coefficients",))

@@ -9,6 +9,7 @@ from dentspec import limits
 from dentspec.arrays import Array
 from dentspec.data.columns import Level
 from dentspec.errors import Caution, DentspecError, Span
+from dentspec.features.terms import rotation
 from dentspec.features.terms.coding import coded
 from dentspec.features.terms.correlation import Correlation
 from dentspec.features.terms.fixed import PRIOR_REACH, Product
@@ -91,6 +92,9 @@ class Group(GroupTerm):
     def _write(self, build: Lowering) -> _Nodes:
         predictor, units, form = self._predictor, build.units(self.level), build.plan.forms.get(self, Form())
         stem, sd = f"{predictor.owner}.{predictor.prefix}", self.sd.value(build)
+        if (block := self._block) and rotation.applies(build, block.members):
+            effect = rotation.effect(build, block.members, block.correlation, self._row, predictor)
+            return _Nodes(effect, effect, ZERO)
         shared, scale = self._correlated_part(build, sd)
         guess = build.plan.guesses.get(self, Guess(0.0, self.sd.guess.centre))
         near, within = (build.array("start", np.broadcast_to(v, self.level.size) * 1.0) for v in vars(guess).values())

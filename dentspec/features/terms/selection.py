@@ -122,7 +122,7 @@ def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]
         if any(summand.key == other.key for other in outside):
             raise DentspecError(f"`{summand.name}` is both inside and outside `select`", summand.source.span)
     predictor, products = formula.predictor, coded(formula, formula.ordinary())
-    slabs = Slabs(predictor, Indicators(predictor), formula.variable.family.kind == "binary")
+    slabs = Slabs(predictor, Indicators(predictor))
     terms = [Selected(formula, summand, products[summand], slabs) for summand in inside]
     # An indicator moves without the intercept, so its covariate must be centred even where glm has the coefficients.
     formula.scope.final_checks.append(partial(setattr, predictor, "gibbs", False))

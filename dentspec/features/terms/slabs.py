@@ -12,15 +12,12 @@ import numpy as np
 from dentspec.features.terms.fixed import PRIOR_REACH, Fixed
 from dentspec.features.terms.indicators import Indicators, runs
 from dentspec.graph.builder import Part
-from dentspec.graph.expr import ONE, Const, Expr, Law, Plate, Position, Ref, call, total
+from dentspec.graph.expr import Const, Expr, Law, Plate, Position, Ref
+from dentspec.graph.slab import Slab
 from dentspec.graph.starts import Start
 from dentspec.model.lowering import Lowering
-from dentspec.model.predictor import Predictor
+from dentspec.model.predictor import Predictor, rough_sd
 from dentspec.model.priors import SHAPES
-from dentspec.model.terms import GroupTerm
-
-_ATTENUATION = 0.346  # a normal effect with sd s flattens a logistic curve by about sqrt(1 + this * s^2)
-_FEW_ROWS = 3  # for each unit; with more, the sd is too well known to drag the slabs along
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,6 @@ class _Cell:
 class Slabs:
     predictor: Predictor
     indicators: Indicators
-    binary: bool
     cells: list[_Cell] = field(default_factory=list)
 
     def add(self, term: Fixed, indicator: int) -> dict[int, int]:
@@ -77,7 +73,7 @@ class Slabs:
     def _write(self, build: Lowering) -> Ref:
         slabs, effects = Ref(build.name(f"{self._stem}slab")), Ref(build.name(f"{self._stem}selected"))
         with build.section(Part.PRIORS, f"Selection for {self._stem.rstrip('.')}: an indicator times a slab"):
-            stretch, _ = self._stretch(build)
+            stretch = self.predictor.stretch(build).factor
             for index, places in runs([cell.pattern(build) for cell in self.cells]):
                 cell = self.cells[places.start]
                 if cell.movable:
@@ -96,7 +92,7 @@ class Slabs:
         return self.indicators.included(build, index)
 
     def _draw(self, build: Lowering, slab: Ref, places: range) -> None:
-        cells, (stretch, usual) = self.cells[places.start : places.stop], self._stretch(build)
+        cells, stretch = self.cells[places.start : places.stop], self.predictor.stretch(build)
 
         def column(wish: str, values: Iterable[float]) -> Expr:
             whole = np.zeros(len(self.cells))
@@ -108,51 +104,34 @@ class Slabs:
             numbers = [value.value for value in each if isinstance(value, Const)]
             return column(wish, numbers) if numbers else each[0]
 
-        mean, sd, note = argument("slab_mean", -2) / stretch, argument("slab_sd", -1) / stretch, ""
-        if build.plan.hoists and cells[0].term.coefficient in build.plan.guesses:
-            near, within = np.array([self._pseudo_prior(build, cell) for cell in cells]).T / usual
-            included = self._included(build, *slab.indices)
-            mean = included * mean + (1 - included) * column("pseudo_mean", map(_rounded, near))
-            sd = included * sd + (1 - included) * column("pseudo_sd", map(_rounded, within))
-            note = "while its term is out it follows a pseudo-prior, which affects only how well the chains mix"
-        centres, spreads = np.array([cell.guess(build) for cell in cells]).T / usual
-        stated, start = cells[0].law(build), Start(column("start", centres), column("start", spreads))
-        build.draw(slab, Law(stated.name, (*stated.arguments[:-2], mean, sd)), start, note=note)
+        stated = cells[0].law(build)
+        law = stretch.divided(
+            Law(stated.name, (*stated.arguments[:-2], argument("slab_mean", -2), argument("slab_sd", -1)))
+        )
+        centres, spreads = np.array([cell.guess(build) for cell in cells]).T / stretch.usual
+        start = Start(column("start", centres), column("start", spreads))
+        if not (build.plan.hoists and cells[0].term.coefficient in build.plan.guesses):
+            build.draw(slab, law, start)
+            return
+        near, within = np.array([self._pseudo_prior(build, cell) for cell in cells]).T / stretch.usual
+        pseudo_mean, pseudo_sd = column("pseudo_mean", map(_rounded, near)), column("pseudo_sd", map(_rounded, within))
+        (*shape, mean, sd), on = law.arguments, self._included(build, *slab.indices)
+        law = Law(law.name, (*shape, on * mean + (1 - on) * pseudo_mean, on * sd + (1 - on) * pseudo_sd))
+        note = "while its term is out it follows a pseudo-prior, which affects only how well the chains mix"
+        build.draw(slab, law, start, note=note)
+        build.nodes[-1] = Slab(**vars(build.nodes[-1]), indicator=on, pseudo_mean=pseudo_mean, pseudo_sd=pseudo_sd)
 
     def _pseudo_prior(self, build: Lowering, cell: _Cell) -> tuple[float, float]:
         """It covers 0 as well as the rough estimate, since other terms make up for one that is out."""
         estimate, spread = cell.guess(build)
         per_sd = cell.term.reach / (PRIOR_REACH * self.predictor.scale.spread)
         between = [
-            per_sd * _rough_sd(build, group) / np.sqrt(group.level.size)
+            per_sd * rough_sd(build, group) / np.sqrt(group.level.size)
             for group in self.predictor.groups
             if cell.term.constant_within(group.level)
         ]
         return 2 * estimate / 3, float(np.linalg.norm([estimate / 3, spread / 2, *between]))
 
-    def _stretch(self, build: Lowering) -> tuple[Expr, float]:
-        """The factor, and its value at the rough estimates."""
-        groups = [
-            group
-            for group in self.predictor.groups
-            if len(self.predictor.rows) <= _FEW_ROWS * group.level.size and _is_intercept(group)
-        ]
-        if not (groups and self.binary and build.plan.hoists):
-            return ONE, 1.0
-        weight = _rounded(_ATTENUATION / self.predictor.scale.spread**2)
-        value = call("sqrt", 1 + weight * total(group.sd.value(build) ** 2 for group in groups))
-        note = "effects grow with the sd by about this factor; sampling them without it lets the sd move"
-        usual = float(np.sqrt(1 + weight * sum(_rough_sd(build, group) ** 2 for group in groups)))
-        return build.once(value, lambda: build.define(f"{self._stem}stretch", (), value, note)), usual
-
 
 def _rounded(value: float) -> float:
     return float(f"{value:.3g}")
-
-
-def _is_intercept(group: GroupTerm) -> bool:
-    return (design := group.design()) is not None and bool((design.values == 1).all())
-
-
-def _rough_sd(build: Lowering, group: GroupTerm) -> float:
-    return float(np.mean(build.plan.guesses.get(group.sd, group.sd.guess).centre))
