@@ -56,20 +56,19 @@ class _WithIndicators(Unconstrained):
     def switches(self) -> list[Switch]:
         """The terms whose indicators are unknown and whose slabs have pseudo-priors."""
         read, statements = Scope(self.graph), list(zip((u.node for u in self.unknowns), self.places(), strict=True))
+        slabs = [(node, places) for node, places in statements if isinstance(node, Slab)]
         indicator_at = {
             (node.target.name, position): int(place)
-            for node, places in statements[len(self.continuous_sizes) :]
+            for node, places in statements
+            if any(slab.indicator.name == node.target.name for slab, _ in slabs)
             for position, place in zip(span(*node.target.indices), places, strict=True)
         }
         cells = defaultdict(list)
-        for node, places in statements:
-            if isinstance(node, Slab):
-                facts = (
-                    read(expr).spread(node.plates)
-                    for expr in (*node.indicator.indices, node.pseudo_mean, node.pseudo_sd)
-                )
-                for place, position, mean, sd in zip(places, *map(np.ravel, facts), strict=True):
-                    cells[node.indicator.name, int(position)].append((place, mean, sd))
+        for node, places in slabs:
+            facts = (*node.indicator.indices, node.pseudo_mean, node.pseudo_sd)
+            columns = (np.ravel(read(fact).spread(node.plates)) for fact in facts)
+            for place, position, mean, sd in zip(places, *columns, strict=True):
+                cells[node.indicator.name, int(position)].append((place, mean, sd))
         return [
             Switch(indicator_at[key], *map(np.array, zip(*each, strict=True)))
             for key, each in cells.items()
