@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -63,12 +64,13 @@ class JagsSampler:
     chunks: list[Chunk] = field(default_factory=list)  # the latest of each chain
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> "JagsChain":
-        self._inits.append(_masked(self.code.starts(start)) | {".RNG.name": _GENERATOR, ".RNG.seed": seed})
+        self._inits.append(_masked(self.code.starts(start)) | {".RNG.seed": seed})
         return JagsChain(self, len(self._inits) - 1)
 
     @cached_property
     def _console(self) -> Any:
-        from pyjags.model import Model
+        from pyjags.console import Console
+        from pyjags.model import check_locale_compatibility, dict_to_jags, model_path
         from pyjags.modules import list_modules, load_module, unload_module
 
         # Loaded before the other two, glm is silently unused.
@@ -76,9 +78,18 @@ class JagsSampler:
             load_module(module)
         if not self.use_glm and "glm" in list_modules():  # left by an earlier model in this process
             unload_module("glm")
-        data, inits = _masked(self.code.data), self._inits
-        with _explained("could not start"):
-            return Model(self.code.text, data, inits, chains=len(inits), adapt=0, progress_bar=False).console
+        check_locale_compatibility()
+        console = Console()
+        with _explained("could not start"), model_path(code=self.code.text) as path, ThreadPoolExecutor() as fresh:
+            console.checkModel(path)
+            console.compile(dict_to_jags(_masked(self.code.data)), len(self._inits), True)
+            for chain, init in enumerate(self._inits, 1):
+                console.setRNGname(_GENERATOR, chain)
+                console.setParameters(dict_to_jags(init), chain)
+            # To choose each sampler, JAGS walks a linked list of all the unknowns. A new thread's heap keeps the list
+            # compact; scattered over the gaps that compiling leaves, it takes five times as long at 40,000 unknowns.
+            fresh.submit(console.initialize).result()
+        return console
 
     def warm(self, sweeps: int) -> None:
         with _explained("failed during the warm-up"):
