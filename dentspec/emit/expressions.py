@@ -7,6 +7,7 @@ from dentspec.emit.dialects import Dialect
 from dentspec.emit.tables import Tables
 from dentspec.graph.expr import (
     ONE,
+    ZERO,
     Along,
     Call,
     Const,
@@ -83,7 +84,11 @@ class Expressions:
         if upper == Const(math.inf):
             return _normal_below(-lower)
         self.explanations.append("min() mirrors an interval into the lower tail, where the difference stays accurate.")
-        return _normal_below(call("min", upper, -lower)) - _normal_below(call("min", lower, -upper))
+        # What the two ends share is taken out, since each operation is a node that every update must visit.
+        lower, upper, sd = _without_shared("/", lower, upper, ONE)
+        lower, upper, mean = _without_shared("-", lower, upper, ZERO)
+        nearer = call("min", upper - mean, mean - lower) / sd
+        return _normal_below(nearer) - _normal_below(nearer, (upper - lower) / sd)
 
     def _density(self, value: Expr, law: Law, logged: bool) -> Expr:
         match law:
@@ -133,6 +138,14 @@ def _log_one_plus_exp_of_minus(x: Expr) -> Expr:
     return log(1 + exp(-size))
 
 
-def _normal_below(x: Expr) -> Expr:
+def _without_shared(operator: str, a: Expr, b: Expr, neutral: Expr) -> tuple[Expr, Expr, Expr]:
+    """`(x, y, z)` such that `a` is `x operator z` and `b` is `y operator z`."""
+    match a, b:
+        case Call(first, (x, z)), Call(second, (y, same)) if first == second == operator and z == same:
+            return x, y, z
+    return a, b, neutral
+
+
+def _normal_below(x: Expr, mean: Expr = ZERO) -> Expr:
     # With a scale of 1 the targets agree on `pnorm`. JAGS's `phi` jumps to 2e-16 where it would underflow.
-    return apply("pnorm", x, 0, 1)
+    return apply("pnorm", x, mean, 1)

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from dentspec.emit.bugs import Statement, apply
+from dentspec.emit.bugs import Statement, apply, span, with_index
 from dentspec.emit.dialects import JAGS, Dialect, distribution
 from dentspec.emit.evidence import censoring, factor
 from dentspec.emit.expressions import Expressions
 from dentspec.emit.tables import Tables
 from dentspec.emit.vectors import Vectors
-from dentspec.graph.expr import Along, Law
+from dentspec.graph.expr import Along, Call, Law, Plate
 from dentspec.graph.nodes import Deterministic, Factor, Graph, Node, Stochastic
 from dentspec.lower.ranges import RangedFactor, RowFactor
 
@@ -35,6 +35,7 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
     vectors: list[Statement] = []
     if isinstance(node, Deterministic):
         main = Statement(node.target, "<-", expressions.translate(node.value))
+        main = _indicators_as_vector(main) if dialect is JAGS else main
     elif isinstance(node, Stochastic):
         main = _stochastic(node, expressions)
         evidence += censoring(node, expressions, tables)
@@ -51,6 +52,16 @@ def _statements(node: Node, dialect: Dialect, tables: Tables, explained: set[str
     statements = [*expressions.helpers, *vectors, replace(main, notes=(*main.notes, *new)), *evidence]
     first, *rest = statements
     return [replace(first, notes=(node.note, *first.notes)), *rest]
+
+
+def _indicators_as_vector(statement: Statement) -> Statement:
+    """A loop over `equals(x, k)` as one node, where it would be one for each `k` and one more to gather them."""
+    match statement.value, statement.target.indices:
+        case Call("equals", (x, Plate() as k)), (*_, last) if last == k and k not in x.walk():
+            return replace(
+                statement, target=with_index(statement.target, k, span(k)), value=apply("equals", x, span(k))
+            )
+    return statement
 
 
 def _stochastic(node: Stochastic, expressions: Expressions) -> Statement:

@@ -72,11 +72,19 @@ def test_every_form_gives_one_posterior(monkeypatch):
     require("pyjags")
     model = dentspec.parse(FLOORED)
     plain, planned = (model.fit(SMALL, random_seed=1, plain=form, draws=4000).summary() for form in (True, False))
-    monkeypatch.setattr(dirichlet, "_UNITS_PER_SQUARED_ATOM", 0)
+    monkeypatch.setattr(dirichlet, "_UNITS_PER_ATOM", 0)
     assert "indicators" in model.compile(SMALL)
     for other in (planned, model.fit(SMALL, random_seed=1, draws=4000).summary()):
         assert (abs(plain["mean"] - other["mean"]) <= 4 * np.hypot(plain["mcse"], other["mcse"])).all()
         np.testing.assert_allclose(plain["sd"], other["sd"], rtol=0.1)
+
+
+def test_many_units_have_no_unknown_index_on_jags_even_with_many_atoms():
+    frame = pd.DataFrame({"unit": np.arange(2000), "n": np.arange(2000) % 7})
+    model = dentspec.parse("n ~ poisson(0 + dp(unit, concentration = 8) as b)")
+    jags, nimble = (model.compile(frame, target) for target in ("jags", "nimble"))
+    assert "equals(n.atom_of_b[j], 1:41)" in jags and "n.atom_b[1, n.atom_of_b[" not in jags
+    assert "n.atom_b[1, n.atom_of_b[" in nimble
 
 
 @pytest.mark.parametrize("concentration", [0.2, 1, 8])

@@ -181,6 +181,38 @@ def categories():
     return case(model, expected, {"z": [0, -1, 1, 2]}, {"z": [2, -1, 0, 1]})
 
 
+def indicators():
+    values = np.array([0.5, -1.0, 2.0])
+    model = graph(
+        drawn(ref("z", j), "categorical", Along(ref("chance", k), k)),
+        computed(ref("takes", j, k), call("equals", ref("z", j), k)),
+        factor(ref("f", j), Reduce("sum", ref("takes", j, k) * ref("values", k), k) * ref("takes", 0, 2)),
+        chance=np.full(3, 1 / 3),
+        values=values,
+    )
+    return case(model, lambda z: 2 * np.log(1 / 3) + values[z].sum() * (z[0] == 2), {"z": [2, 1]}, {"z": [0, 2]})
+
+
+def normal_intervals():
+    """Ends that share a mean and an sd: around the mean, far in each tail, and with one end out of all reach."""
+    low, high = np.array([-0.2, -9.0, 8.0, 0.1]), np.array([0.9, -8.5, 8.01, 1e300])
+    ends = ((ref(end, i) - (a + 1)) / b for end in ("low", "high"))
+    model = graph(
+        drawn(a, "normal", 0, 1),
+        drawn(b, "exponential", 1),
+        factor(ref("f", i), call("log_phi_between", *ends), is_probability=True),
+        low=low,
+        high=high,
+    )
+
+    def expected(a, b):
+        law = stats.norm(a + 1, b)
+        mass = np.where(low > a + 1, law.sf(low) - law.sf(high), law.cdf(high) - law.cdf(low))
+        return normal(a) - b + np.log(mass).sum()
+
+    return case(model, expected, {"a": -0.7, "b": 0.3}, {"a": -1.5, "b": 2.0})
+
+
 def recursion():
     later = Plate("t", 4, 1, "n")
     model = graph(
@@ -240,7 +272,10 @@ def brackets():
     return case(model, lambda x: normal(x).sum() + sum(value for _, value in trees), {"x": values})
 
 
-PRIMITIVES = (truncation, censoring, factors, vectors, categories, recursion, single_elements, brackets)
+PRIMITIVES = (
+    *(truncation, censoring, factors, vectors, categories, indicators),
+    *(normal_intervals, recursion, single_elements, brackets),
+)
 CASES = {
     **{name: law_case(name) for name in LAWS},
     **{name: call_case(name) for name in CALLS},

@@ -26,8 +26,8 @@ from dentspec.options import Options
 _MASS_ON_LAST = 0.01
 _WORRYING_MASS = 0.05
 _INDICATORS = "Each unit's {}, picked out by indicators: JAGS searches the whole model to compile each unknown index"
-# That search grows as the square of the units, and the indicators' cost in each sweep as the square of the atoms.
-_UNITS_PER_SQUARED_ATOM = 20
+# That search grows as the square of the units. Indicators slow a sweep only if the atoms are many: by a fifth at 41.
+_UNITS_PER_ATOM = 40
 
 
 class Dirichlet(Term):
@@ -118,8 +118,8 @@ class Dirichlet(Term):
         if not self.active[loop.rows].any():
             return ZERO
         build, level = loop.build, self.membership.level
-        many = level.size > _UNITS_PER_SQUARED_ATOM * self.size**2
-        if many and build.plan.hoists and self.membership not in build.plan.summed:
+        many = level.size > _UNITS_PER_ATOM * self.size
+        if many and build.plan.rearranges and self.membership not in build.plan.summed:
             effects = build.once((self, "effects"), lambda: self._by_indicators(build))
             return effects.at(loop.positions(level.name, level.codes))
         return self._atom(loop, self.membership.stored(loop))
