@@ -46,7 +46,7 @@ class Mixtures:
         free = {
             node.target.name: node
             for node in self._graph.nodes[:-1]
-            if node.target.name in point and _blanks(node, point[node.target.name][_box(node)]).any()
+            if not isinstance(node, Deterministic) and _blanks(node, point[node.target.name][_box(node)]).any()
         }
         if any(isinstance(node, Simulated) for node in self._graph.nodes):
             self.rule = quadrature.for_fields({name: len(point[name]) for name in free}, field_points)

@@ -155,7 +155,7 @@ def test_an_unknown_target_is_refused():
 
 
 def test_cells_never_start_a_formula():
-    assert [as_cell(text) for text in ("=1", "+1", "-1", "@a", " =1", "\t1")] == [
-        *("'=1", "'+1", "'-1", "'@a", "' =1", "'\t1")
+    assert [as_cell(text) for text in ("=1", "+1", "-1+1", "@a", " =1", "\t1")] == [
+        *("'=1", "'+1", "'-1+1", "'@a", "' =1", "'\t1")
     ]
-    assert as_cell("y.a[-1]") == "y.a[-1]"
+    assert [as_cell(text) for text in ("y.a[-1]", "-0.5")] == ["y.a[-1]", "-0.5"]
