@@ -25,7 +25,11 @@ from dentspec.syntax.load import load_spec, parse_spec
 from dentspec.syntax.spec import Spec
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from dentspec.fit import Fit
+    from dentspec.simulation.truth import TruthSource
+    from dentspec.simulation.visits import Visits
 
 
 def _warn(message: str) -> None:
@@ -124,6 +128,27 @@ class Model:
         if not fit.converged:
             self.warn(str(Caution(fit.verdict)))
         return fit
+
+    def simulate(
+        self,
+        truth: "TruthSource | None" = None,
+        data: Source | None = None,
+        *,
+        prior: bool = False,
+        visits: "Visits | None" = None,
+        units: int | None = None,
+        random_seed: int | None = None,
+        out: str | os.PathLike[str] | None = None,
+        overwrite: bool = False,
+    ) -> "pd.DataFrame":
+        """The data with every modelled column redrawn from `truth`: values by name, a JSON file or a saved fit.
+
+        `prior` draws the parameters that have no value. `attrs["truth"]` of the result holds them all.
+        """
+        from dentspec.simulation.run import simulate
+
+        chosen: dict[str, Any] = {"prior": prior, "visits": visits, "units": units, "out": out, "overwrite": overwrite}
+        return simulate(self.spec, truth, data, seed=random_seed, warn=self.warn, **chosen)
 
     def bind(self, data: Source | None = None) -> BoundModel:
         sampling_defaults(self.spec)

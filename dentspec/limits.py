@@ -12,6 +12,7 @@ MAX_SWEEPS = 1_000_000_000  # of warm-up or of draws, per chain; JAGS counts the
 MAX_ESS = 10_000_000  # the draws that give it must fit in memory
 MAX_KEPT_VALUES = 500_000_000  # draws times chains times parameters: 4 GB
 MAX_GRAPH_BYTES = 32_000_000_000  # that an engine is estimated to need, for all its chains
+MAX_REPLICATES = 1_000_000  # of a simulation study, over all its scenarios
 MAX_ROWS = 20_000_000  # in a table, as read and after `stack` and `count`
 MAX_UNPACKED_BYTES = 1_000_000_000  # in a data file, once unpacked
 MAX_PLACEHOLDERS = 4  # in one `stack` pattern
