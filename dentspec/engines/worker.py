@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from queue import SimpleQueue
 from threading import Thread
+from typing import IO
 
 import numpy as np
 
@@ -23,14 +24,19 @@ _LONGEST_TURN = 50_000  # sweeps
 _PR_SET_PDEATHSIG = 1
 
 
-def main(engine: str) -> None:
+def attach() -> IO[bytes]:
+    """Die with the parent, and return the pipe to it."""
     if sys.platform == "linux":
         # JAGS holds the interpreter while it compiles, so `_listen` might not see in time that the parent has died.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # Whatever a library prints must stay out of the pipe.
     pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    inbox = SimpleQueue[bytes]()
+    return pipe
+
+
+def main(engine: str) -> None:
+    pipe, inbox = attach(), SimpleQueue[bytes]()
     Thread(target=_listen, args=(inbox,), daemon=True).start()
     engine_named(engine).load()
     while True:

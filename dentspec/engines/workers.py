@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
+from typing import IO
 
 from dentspec.engines.messages import Job, Report, receive, send
 from dentspec.errors import DentspecError
@@ -30,18 +31,33 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def spawn(module: list[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
+    """Run a module of dentspec's with its arguments, on one thread and behind two pipes."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", *module],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def last_words(process: subprocess.Popen[bytes], log: IO[bytes]) -> DentspecError:
+    status = process.wait()
+    log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL))
+    said = log.read().decode(errors="replace").strip().splitlines()
+    if status < 0:
+        hint = "the machine may have run out of memory; try fewer chains" if status == -signal.SIGKILL else None
+        return DentspecError(f"a sampling process was killed (signal {-status})", hint=hint)
+    return DentspecError(f"a sampling process failed: {said[-1] if said else f'exit status {status}'}")
+
+
 class _Worker:
     def __init__(self, engine: str, inbox: _Inbox) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "dentspec.engines.worker", engine],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        self._process = spawn(["dentspec.engines.worker", engine], self._log)
         assert self._process.stdin and self._process.stdout
         self._jobs, self._reports = self._process.stdin, self._process.stdout
         self._reader = Thread(target=self._read, args=(inbox,), daemon=True)
@@ -57,13 +73,7 @@ class _Worker:
             send(self._jobs, job)
 
     def failure(self) -> DentspecError:
-        status = self._process.wait()
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL))
-        said = self._log.read().decode(errors="replace").strip().splitlines()
-        if status < 0:
-            hint = "the machine may have run out of memory; try fewer chains" if status == -signal.SIGKILL else None
-            return DentspecError(f"a sampling process was killed (signal {-status})", hint=hint)
-        return DentspecError(f"a sampling process failed: {said[-1] if said else f'exit status {status}'}")
+        return last_words(self._process, self._log)
 
     def kill(self) -> None:
         self._process.kill()
