@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from dentspec.api import Model, load, parse
     from dentspec.errors import DentspecError, DentspecWarning
     from dentspec.fit import Fit, open_fit
+    from dentspec.study.run import study
 
-__all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "load", "open_fit", "parse"]
+__all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "load", "open_fit", "parse", "study"]
 
 # Imported on first use: an engine's workers import this package too, and need none of these.
 _HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit", "open_fit"), "fit")
@@ -17,6 +18,8 @@ _HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit"
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'dentspec' has no attribute {name!r}")
+    if name == "study":  # a package that can be called
+        return import_module("dentspec.study")
     return getattr(import_module(f"dentspec.{_HOMES.get(name, 'errors')}"), name)
 
 

@@ -115,6 +115,7 @@ CASES = {
     "MAX_CHAINS": lambda: fit(chains=10**9),
     "MAX_SWEEPS": lambda: fit(warmup=10**12),
     "MAX_ESS": lambda: fit(ess=10**12),
+    "MAX_REPLICATES": lambda: dentspec.study(dentspec.parse("y ~ bernoulli(1)"), prior=True, replicates=10**9),
     "MAX_KEPT_VALUES": lambda: fit(draws=limits.MAX_SWEEPS),
     "MAX_GRAPH_BYTES jags": lambda: large("jags", 8),
     "MAX_GRAPH_BYTES nuts": lambda: large("nuts", 64),

@@ -1,0 +1,45 @@
+"""Binding a fitted spec to simulated tables, which are joined, stacked and filtered already."""
+
+from pathlib import Path
+
+from dentspec.data.archive import MAIN, Stored
+from dentspec.data.rows import kept_rows
+from dentspec.data.scope import Scope
+from dentspec.errors import DentspecError
+from dentspec.expr import Syntax
+from dentspec.features.misclassified.validation import purpose
+from dentspec.model.model import BoundModel
+from dentspec.simulation.design import Design, validated
+from dentspec.simulation.outcomes import Outcomes, definitions
+from dentspec.study.job import Fitted
+from dentspec.syntax.spec import Join, Keep, Spec, Stack
+
+
+def bind_fitted(design: Design, fit: Fitted, tables: dict[str, Stored]) -> BoundModel:
+    """A `keep` of its own applies, as in a complete-case analysis."""
+    done = {str(line.condition) for line in design.spec.all(Keep)}
+    main, tables = tables[MAIN], tables | fit.edges
+    if keeps := [line for line in fit.spec.all(Keep) if str(line.condition) not in done]:
+        rows = kept_rows(Scope(main.table(), design.flat(fit.spec), []), keeps, [])
+        tables[MAIN] = Stored.of(main.origin, main.columns, rows)
+    return design.bind(tables, fit.spec)
+
+
+def require_same_tables(design: Design, spec: Spec) -> None:
+    own, hint = design.spec, f"put it in {design.spec.name} too"
+    done = {_shape(line) for line in (*own.all(Join), *own.all(Stack))}
+    lines: list[Syntax] = [line for line in (*spec.all(Join), *spec.all(Stack)) if _shape(line) not in done]
+    if lines:
+        raise DentspecError("a fitted spec cannot join or stack the simulated data again", lines[0].span, hint)
+    for _, name, file in validated(spec):
+        if purpose(name.name) not in design.tables:
+            raise DentspecError(f"no validation table of `{name}` is simulated", file.span, hint)
+    for name, value in definitions(own).items():
+        redefines = name in design.outcomes.columns and name in {used.name for used in value.names()}
+        if redefines and str(definitions(spec).get(name)) != str(value) and name in Outcomes.of(spec).used:
+            message = f"`{name}` is simulated as `{value}`, but {spec.name} means something else by it"
+            raise DentspecError(message, value.span, "give this `let` a new name")
+
+
+def _shape(line: Join | Stack) -> str:
+    return " ".join(map(str, line.patterns if isinstance(line, Stack) else (Path(line.file.value).name, *line.keys)))

@@ -1,0 +1,150 @@
+"""A simulation study, from its inputs to its results."""
+
+import os
+import pickle
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Literal
+
+from tqdm import tqdm
+
+from dentspec.api import Model
+from dentspec.data.prepare import Source
+from dentspec.engines.settings import Settings
+from dentspec.engines.workers import usable_cores
+from dentspec.errors import DentspecError
+from dentspec.limits import MAX_CHAINS, MAX_REPLICATES
+from dentspec.simulation.frames import as_csv
+from dentspec.simulation.run import sized_design, whole_number
+from dentspec.simulation.simulator import Simulator
+from dentspec.simulation.truth import Truth, TruthSource, read_truth
+from dentspec.simulation.visits import Visits
+from dentspec.study import executors, tables
+from dentspec.study.executors import Key
+from dentspec.study.job import Job
+from dentspec.study.matching import Matches
+from dentspec.study.replicate import Replicate, failed
+from dentspec.study.result import Study
+from dentspec.study.setup import Specified, job_for, named, spec_of
+from dentspec.study.store import Store
+from dentspec.syntax.spec import Spec
+
+
+def study(
+    model: Specified,
+    truth: TruthSource | Sequence[TruthSource] | None = None,
+    fit: Specified | Sequence[Specified] | Mapping[str, Specified] | None = None,
+    *,
+    replicates: int,
+    out: str | os.PathLike[str] | None = None,
+    scenarios: Mapping[str, TruthSource] | None = None,
+    prior: bool = False,
+    match: Matches = (),
+    data: Source | None = None,
+    visits: Visits | None = None,
+    units: int | None = None,
+    random_seed: int = 1,
+    engine: Literal["jags", "nuts"] | None = None,
+    chains: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    ess: int | None = None,
+    max_sweeps: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    overwrite: bool = False,
+    progress: bool | None = None,
+) -> Study:
+    """Simulate from `model` under each truth, or from its `prior`, and fit each of `fit` to every replicate.
+
+    `scenarios` gives truths under names of your own. `scheduler` is a Dask scheduler's address or a client. With `out`,
+    each replicate is saved as it finishes, and the same call resumes.
+    """
+    spec, seed = spec_of(model), Settings(seed=random_seed).seed
+    warn = (model if isinstance(model, Model) else Model(spec)).warn
+    sources = _sources(truth, scenarios, prior)
+    numbers = range(1, 1 + whole_number("replicates", replicates, 1, MAX_REPLICATES // max(len(sources), 1)))
+    workers = usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_CHAINS)
+    simulator = Simulator(sized_design(spec, data, units, seed), visits)
+    truths: dict[str, Truth | None] = {name: read_truth(each, simulator, warn) for name, each in sources.items()}
+    lengths = {"chains": chains, "warmup": warmup, "draws": draws, "ess": ess, "max_sweeps": max_sweeps}
+    job = Job(simulator.design, visits, truths or {"prior": None}, [], seed)
+    job = job_for(
+        simulator, job, _specs(model if fit is None else fit), engine=engine, lengths=lengths, match=match, warn=warn
+    )
+    store = None if out is None else Store(Path(out), job, overwrite)
+    # Replicate by replicate, so that a study cut short has as many of each scenario.
+    keys = [(scenario, number) for number in numbers for scenario in job.scenarios]
+    shown = sys.stderr.isatty() if progress is None else progress
+    finished, seconds = _run(job, keys, store, workers, scheduler, warn, shown)
+    long = tables.estimates(
+        job, {(name, number): finished[name, number] for name in job.scenarios for number in numbers}
+    )
+    result = Study(tables.performance(job, long), long, seed, prior, simulator.notes, seconds)
+    if store:
+        from dentspec.study.page import page
+
+        store.write([text.encode() for text in (as_csv(result.table), as_csv(long), page(result, job))])
+    return result
+
+
+def _sources(
+    truth: TruthSource | Sequence[TruthSource] | None, scenarios: Mapping[str, TruthSource] | None, prior: bool
+) -> Mapping[str, TruthSource]:
+    listed = [] if truth is None else [truth] if isinstance(truth, str | os.PathLike | Mapping) else list(truth)
+    if bool(listed) + bool(scenarios) + bool(prior) != 1:
+        hint = "give --truth FILE... to measure performance, or --prior to test calibration"
+        raise DentspecError("a study takes its true values from exactly one source", hint=hint)
+    return {str(name): each for name, each in scenarios.items()} if scenarios else named(listed, listed, "scenario")
+
+
+def _specs(fit: Specified | Sequence[Specified] | Mapping[str, Specified]) -> dict[str, Spec]:
+    if not fit:
+        raise DentspecError("there is no spec to fit", hint="leave `fit` out to fit the spec that is simulated from")
+    if isinstance(fit, Mapping):
+        return {str(name): spec_of(each) for name, each in fit.items()}
+    specs = [spec_of(each) for each in (fit if isinstance(fit, Sequence) and not isinstance(fit, str) else [fit])]
+    return named(specs, [None if spec.name.startswith("<") else spec.name for spec in specs], "spec")
+
+
+def _run(
+    job: Job,
+    keys: list[Key],
+    store: Store | None,
+    workers: int,
+    scheduler: Any,
+    warn: Callable[[str], None],
+    shown: bool,
+) -> tuple[dict[Key, Replicate], list[float]]:
+    finished = {key: saved for key in keys if store and (saved := store.load(key))}
+    left, packed, seconds = [key for key in keys if key not in finished], pickle.dumps(job), list[float]()
+    if not left:
+        return finished, seconds
+    results = (
+        executors.locally(packed, left, workers)
+        if scheduler is None
+        else executors.on_dask(packed, left, scheduler, warn)
+    )
+    pause = 0.1 if sys.stderr.isatty() else 60
+    bar = tqdm(
+        desc="replicates",
+        total=len(keys),
+        initial=len(finished),
+        disable=not shown,
+        mininterval=pause,
+        maxinterval=60,
+        smoothing=0,
+        leave=False,
+    )
+    with closing(results), bar:
+        for key, done in results:
+            # A crash may be the machine's fault, so it is not saved, and the next run tries again.
+            finished[key] = done.replicate or failed(job, done.crash)
+            if done.replicate:
+                seconds.append(done.seconds)
+                if store:
+                    store.save(key, done.replicate)
+            bar.update()
+    return finished, seconds
