@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from typing import Self
 
-from dentspec.limits import MAX_ERRORS
-
+MAX_ERRORS = 20  # shown together; the search stops at the next
 _EXCERPT_WIDTH = 100
 
 

@@ -5,7 +5,6 @@ MAX_BRACKET_DEPTH = 40  # brackets inside brackets in a spec
 MAX_EXPRESSION_DEPTH = 350  # operators above one operand; passes recurse, at two of Python's 1,000 frames for each
 MAX_INCLUDE_DEPTH = 20  # files in one chain of includes
 MAX_INCLUDED_FILES = 100  # files that one spec includes in all
-MAX_ERRORS = 20  # reported together
 
 MAX_CHAINS = 256  # each holds a whole copy of the model
 MAX_SWEEPS = 1_000_000_000  # of warm-up or of draws, per chain; JAGS counts them in 32 bits

@@ -53,7 +53,7 @@ def bind(spec: Spec, data: Dataset, mistakes: Mistakes | None = None) -> BoundMo
     mistakes.rows_in_doubt |= len(relations) < len(written) + sum(len(line.names) for line in spec.all(Impute))
     _bind_lines(binder, relations, mistakes)
     can_judge = partial(survey.can_judge, binder, binder.relations.keys(), mistakes)
-    binder.priors.close(can_judge)
+    binder.priors.close(mistakes, can_judge)
     for hyperparameter in binder.priors.hyperparameters.values():
         binder.parameters.append(hyperparameter)
         binder.summarise(hyperparameter)

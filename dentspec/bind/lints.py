@@ -49,9 +49,9 @@ def _group_variances(variable: Variable, predictor: Predictor, terms: list[Fixed
         if group.sd.stated:
             continue
         name, unit, codes = group.sd.name, group.level.name, group.level.codes[predictor.rows]
-        units, remove = np.count_nonzero(np.bincount(codes)), "remove the term, or state a prior for it"
+        units, remove = int(np.count_nonzero(np.bincount(codes))), "remove the term, or state a prior for it"
         if units <= 2:
-            message = f"`{name}` is estimated from {counted(int(units), 'unit')}, so it is little more than its prior"
+            message = f"`{name}` is estimated from {counted(units, 'unit')}, so it is little more than its prior"
             yield Caution(message, group.span, f"use `factor({unit})` as a covariate instead")
         elif not group.can_absorb:
             continue

@@ -1,6 +1,7 @@
 """The `prior` and `param` statements of a spec: which applies to a parameter, and whether it can."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from math import isfinite
 
@@ -26,8 +27,9 @@ _SIGNED = ("mean", "lower", "upper")
 
 
 class PriorBook:
-    def __init__(self, spec: statements.Spec, data: Dataset, mistakes: Mistakes) -> None:
-        self._data, self._mistakes = data, mistakes
+    def __init__(self, spec: statements.Spec, data: Dataset, mistakes: Mistakes | None = None) -> None:
+        """With `mistakes`, a bad prior is noted there, and its parameter gets the default so that binding can go on."""
+        self._data, self._attempt = data, nullcontext() if mistakes is None else mistakes
         self._stated = spec.all(statements.Prior)
         self._params = {statement.name.name: statement for statement in spec.all(statements.Param)}
         self.hyperparameters: dict[str, Parameter] = {}
@@ -48,7 +50,7 @@ class PriorBook:
             return None
         _, number, power = min(found)
         statement = self._stated[number]
-        with self._mistakes:
+        with self._attempt:
             return self._applied(statement, power, targets[0], support, correlation)
         return None
 
@@ -79,19 +81,17 @@ class PriorBook:
 
         return draws(prior)
 
-    def close(self, can_judge: Callable[[syntax.Expr], bool]) -> None:
+    def close(self, mistakes: Mistakes, can_judge: Callable[[syntax.Expr], bool]) -> None:
         """Note what matched nothing. `can_judge` says whether a target's parameters have all been made."""
         for number, statement in enumerate(self._stated):
             if number not in self._matched:
                 if can_judge(statement.target):
-                    self._mistakes.add(self._unmatched(statement.target))
-                with self._mistakes:
+                    mistakes.add(self._unmatched(statement.target))
+                with mistakes:
                     self._read(statement.value, statement.fixed)
-        unused = (
-            [] if self._mistakes else [p.name for name, p in self._params.items() if name not in self.hyperparameters]
-        )
+        unused = [] if mistakes else [p.name for name, p in self._params.items() if name not in self.hyperparameters]
         for name in unused:
-            self._mistakes.add(DentspecError(f"no prior uses the param `{name}`", name.span, "use it or remove it"))
+            mistakes.add(DentspecError(f"no prior uses the param `{name}`", name.span, "use it or remove it"))
 
     def _unmatched(self, target: syntax.Expr) -> DentspecError:
         text = _readings(target, True)[-1][0]

@@ -111,7 +111,6 @@ CASES = {
     "MAX_EXPRESSION_DEPTH": lambda: check("keep x" + "^x" * 20_000),
     "MAX_INCLUDE_DEPTH": lambda: includes(limits.MAX_INCLUDE_DEPTH + 1, nested=True),
     "MAX_INCLUDED_FILES": lambda: includes(2 * limits.MAX_INCLUDED_FILES, nested=False),
-    "MAX_ERRORS": lambda: check("keep a & b\n" * 9000),
     "MAX_CHAINS": lambda: fit(chains=10**9),
     "MAX_SWEEPS": lambda: fit(warmup=10**12),
     "MAX_ESS": lambda: fit(ess=10**12),

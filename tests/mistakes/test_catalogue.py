@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from dentspec.bind.binder import prepare_and_bind
-from dentspec.errors import DentspecError
-from dentspec.limits import MAX_ERRORS
+from dentspec.errors import MAX_ERRORS, DentspecError
 from dentspec.syntax.load import load_spec, parse_spec
 
 
