@@ -7,7 +7,7 @@ from dentspec.arrays import Ints, group
 from dentspec.bind.binder import Binder
 from dentspec.data.columns import Level
 from dentspec.data.encoded import Encoded
-from dentspec.errors import DentspecError, suggest
+from dentspec.errors import DentspecError, Mistakes, suggest
 from dentspec.features.autologistic.family import Autologistic
 from dentspec.features.misclassified.reading import Misclassified
 from dentspec.model.model import BoundModel
@@ -66,7 +66,7 @@ def _bind(rows: Rows, kept: Ints, outcome: str, with_units: bool) -> Bound:
     }
     has_field = _has_field(next(variable for variable in model.variables if variable.name == outcome), given)
     data = Encoded(scope, kept, rows.spec, model.data, blank, with_units or has_field)
-    binder = Binder(model.spec, data, PriorBook(model.spec, model.data))
+    binder = Binder(model.spec, data, PriorBook(model.spec, model.data, Mistakes()))
     for name, (_, line) in lines.items():
         binder.relations[name] = line.model_copy(update={"latent": False}) if name in given else line
     # A covariate that every row has needs no model, nor the columns of that model.
