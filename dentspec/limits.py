@@ -14,6 +14,7 @@ MAX_GRAPH_BYTES = 32_000_000_000  # that an engine is estimated to need, for all
 MAX_REPLICATES = 1_000_000  # of a simulation study, over all its scenarios
 MAX_ROWS = 20_000_000  # in a table, as read and after `stack` and `count`
 MAX_UNPACKED_BYTES = 1_000_000_000  # in a data file, once unpacked
+MAX_MAGNITUDE = 1e100  # of a number in a table; sums of squares of larger ones overflow
 MAX_PLACEHOLDERS = 4  # in one `stack` pattern
 
 MAX_CELLS = 2_000  # coefficients of one factor or interaction
@@ -28,6 +29,5 @@ MAX_EDGES = 20_000_000  # of a neighbor graph
 MAX_ATOMS = 200  # of a Dirichlet process
 MAX_SHEET_CELLS = 50_000_000  # from the first to the last used cell of a worksheet
 MAX_PORTS = 3  # sites of a block that face the next one, in the exact autologistic likelihood; teeth have 1 or 2
-MAX_PREDICTED_POINTS = 20_000_000  # distinct rows to predict for, times the points that each is averaged over
 MAX_BLOCK = 10  # sites of one block of that likelihood, whose 2^10 states are enumerated
-MAX_MAGNITUDE = 1e100  # of a number in a table; sums of squares of larger ones overflow
+MAX_PREDICTED_POINTS = 20_000_000  # distinct rows to predict for, times the points that each is averaged over

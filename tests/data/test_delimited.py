@@ -86,6 +86,10 @@ def test_lines_are_those_of_the_file(desk):
     assert desk.prepare(content).lines([0, 1, 3]) == "t.csv lines 4, 8, 10"
 
 
+def test_a_name_that_the_spec_defines_wins(desk):
+    assert desk.read("AGE,y\n24,1\n", "age", "let age = AGE / 12") == [2]
+
+
 def test_an_exact_header_wins_and_two_inexact_are_refused(desk):
     assert desk.read("Age,AGE\n1,2\n", "AGE") == [2]
     assert "fits several columns" in desk.refusal("Age,AGE\n1,2\n", "age")

@@ -1,4 +1,5 @@
 import datetime
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -60,6 +61,11 @@ def check(desk, data):
 def test_files(desk, suffix):
     WRITERS[suffix](frame(), desk.folder / f"t.{suffix}")
     check(desk, desk.prepare(None, name=f"t.{suffix}"))
+
+
+def test_sas7bdat(desk):
+    """No Python library writes this format. The file is `frame()`, converted from dta by ReadStat's command line."""
+    check(desk, prepare(desk.spec(""), Path(__file__).with_name("table.sas7bdat.gz")))
 
 
 @pytest.mark.parametrize("suffix", [*WRITERS, "sas7bdat", "zip"])
@@ -124,6 +130,26 @@ def test_value_labels_and_declared_missing_codes(desk):
         assert desk.values(data, expression) == [0, 1, 1]
     assert desk.values(data, "grade == 2") == desk.values(data, 'grade == "mild"') == [1, 0, None]
     assert desk.values(data, "age") == [5, None, 7]
+
+
+def test_stata_labels_and_extended_missing_codes(desk):
+    table = pd.DataFrame({"grade": pd.Series([2, 1, "a"], dtype=object), "y": [1, 2, 3]})
+    labels = {"grade": {1: "none", 2: "mild", "a": "refused"}}
+    pyreadstat.write_dta(
+        table, desk.folder / "t.dta", variable_value_labels=labels, missing_user_values={"grade": ["a"]}
+    )
+    assert desk.read(None, "grade", name="t.dta") == ["mild", "none", None]
+
+
+def test_polars_types(desk):
+    grade = pl.Series(["mild", None, "none"], dtype=pl.Enum(["none", "mild"]))
+    data = prepare(desk.spec(""), pl.DataFrame({"grade": grade, "girl": [True, None, False], "n": [1, None, 3]}))
+    assert [desk.values(data, name) for name in ("grade", "girl", "n")] == [
+        ["mild", None, "none"],
+        [1, None, 0],
+        [1, None, 3],
+    ]
+    assert data.column(parse_expression("grade")).labels == ("none", "mild")
 
 
 def test_sheets(desk):
