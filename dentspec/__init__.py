@@ -7,12 +7,14 @@ if TYPE_CHECKING:
     from dentspec.api import Model, load, parse
     from dentspec.errors import DentspecError, DentspecWarning
     from dentspec.fit import Fit, open_fit
+    from dentspec.fit.comparing import compare
     from dentspec.study.run import study
 
-__all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "load", "open_fit", "parse", "study"]
+__all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "compare", "load", "open_fit", "parse", "study"]
 
 # Imported on first use: an engine's workers import this package too, and need none of these.
 _HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit", "open_fit"), "fit")
+_HOMES["compare"] = "fit.comparing"
 
 
 def __getattr__(name: str) -> Any:

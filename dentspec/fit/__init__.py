@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from dentspec.fit.comparing import Comparing
 from dentspec.fit.predicting import Predicting
 from dentspec.results.folder import Folder
 
 
-class Fit(Predicting):
+class Fit(Comparing, Predicting):
     def save(self, folder: Folder, overwrite: bool = False) -> None:
         """Write the fit into `folder`, leaving its other files alone. `overwrite` replaces an earlier fit."""
         self.write(Path(folder), overwrite)

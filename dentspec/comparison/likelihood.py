@@ -1,0 +1,64 @@
+"""The log-likelihood of each unit's outcomes, given its covariates and a draw of the parameters."""
+
+import numpy as np
+from tqdm import tqdm
+
+from dentspec.arrays import Floats, Ints
+from dentspec.comparison.candidate import Candidate
+from dentspec.comparison.integral import Integral
+from dentspec.comparison.integrand import Integrand
+from dentspec.comparison.outcomes import covariate_part
+from dentspec.engines.joint import JointDraws, Values
+from dentspec.errors import DentspecError
+
+_DRAWS_IF_INTEGRATED, _FEWEST_DRAWS = 1000, 200
+_MOST_VALUES = 40_000_000  # draws times units
+_MOST_DIMENSIONS = 300  # of one integral that does not factorise
+
+
+def tolerance(units: int) -> float:
+    """For the error of a total. The standard error of a difference between models grows as this root too."""
+    return max(0.05, 0.01 * units**0.5)
+
+
+class UnitLikelihood:
+    def __init__(self, candidate: Candidate, unit: Ints, scored: Ints, seed: int) -> None:
+        self.candidate, self.unit, self._scored = candidate, unit, scored
+        posterior, covariates = candidate.record.joint, covariate_part(candidate.model)
+        parts = [(candidate.model, candidate.program), *([covariates] if covariates else [])]
+        integrands = [Integrand(model, program, unit, posterior) for model, program in parts]
+        tiers, self.held = integrands[0].tiers, integrands[0].held
+        if (dimensions := sum(tier.width for tier in tiers)) > _MOST_DIMENSIONS:
+            message = f"{candidate.name} has {dimensions:,} unknowns in one unit that must be integrated out together"
+            raise DentspecError(
+                f"{message}, and the limit is {_MOST_DIMENSIONS}", hint="use --holdout alone, in Python"
+            )
+        self.integrated = [name for tier in tiers for name in tier.places]
+        self._most = max(
+            _FEWEST_DRAWS, min(_MOST_VALUES // len(scored), _DRAWS_IF_INTEGRATED if tiers else len(posterior))
+        )
+        self.draws = posterior.thinned(self._most)
+        self._integrals = [Integral(each, listed(self.draws), tolerance(len(scored)), seed) for each in integrands]
+        self.shortfall = sum(integral.shortfall for integral in self._integrals)
+        self.error = self.shortfall + sum(integral.noise for integral in self._integrals)
+
+    def over(self, posterior: JointDraws) -> Floats:
+        """Chain by draw by scored unit, for evenly spaced draws."""
+        draws = posterior.thinned(self._most)
+        return self.at(listed(draws)).reshape(draws.chains, -1, len(self._scored))
+
+    def at(self, draws: list[Values]) -> Floats:
+        table = np.zeros((len(draws), len(self._scored)))
+        name, total = self.candidate.name, len(draws) * len(self._integrals)
+        with tqdm(desc=f"{name}: likelihood", total=total, leave=False, disable=None, delay=2) as bar:
+            for sign, integral in zip((1, -1), self._integrals, strict=False):
+                done = 0
+                for batch in integral.batches(draws):
+                    table[done : done + len(batch)] += sign * batch[:, self._scored]
+                    done += len(batch)
+                    bar.update(len(batch))
+        return table
+
+
+def listed(draws: JointDraws) -> list[Values]:
+    return [draws[k] for k in range(len(draws))]
