@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from dentspec.features.autologistic.family import Autologistic
+from dentspec.features.terms.groups import Shifted
 from dentspec.model.choices import Form, Guess, Plan
 from dentspec.model.clusters import is_field
 from dentspec.model.model import BoundModel
@@ -21,7 +22,7 @@ type Estimates = dict[Term, Estimate]
 # With few units the sd is uncertain, so more is asked of them.
 _WELL_INFORMED, _SURELY_INFORMED = 0.3, 0.8
 _BARELY_INFORMED, _FULLY_INFORMED = 0.05, 0.9
-_FEW_UNITS, _LARGE_UNIT = 1000, 20  # units of a level; rows of a unit
+_FEW_UNITS, _SMALL_UNIT, _LARGE_UNIT = 1000, 3, 20  # units of a level; rows of a unit
 # Centring a factor makes every row depend on each of its coefficients, which costs a Gibbs sampler that much more.
 _MOST_CENTRED_CELLS = 8
 
@@ -135,6 +136,9 @@ def _form(
         alone = mean + estimate.effects / np.maximum(estimate.reliability, 1e-9)
         reason = "standardised by a rough estimate of each, which untangles them from their sd"
         return Form("standardised", absorbs, reason + " and mean" * absorbs, alone, estimate.information)
+    if estimate and engine != "nimble" and not use_glm and _gains_from_shifting(estimate):
+        reason = f"non-centred, and shifted by the little that the data say about each {unit}, which frees their sd"
+        return Shifted("scaled", reason=reason, score=estimate.effects * (estimate.information + estimate.sd**-2))
     if not (estimate and _is_well_informed(estimate)):
         return Form("scaled", reason=f"non-centred, as the data say little about each {unit}")
     if (use_glm and predictor.gibbs) or not can_absorb:
@@ -150,6 +154,13 @@ def _gains_from_standardising(estimate: Estimate, engine: Engine, is_binary: boo
             return False  # one 0 or 1 is nothing like a normal estimate
         return reliability > _BARELY_INFORMED or units <= _FEW_UNITS
     return engine == "jags" and _has_large_units(estimate) and _BARELY_INFORMED < reliability < _FULLY_INFORMED
+
+
+def _gains_from_shifting(estimate: Estimate) -> bool:
+    """Very many effects together hold their sd back, however little is known of each. The shift suits small ones."""
+    units, small = len(estimate.effects), abs(estimate.effects).max() <= estimate.sd
+    bounded = _FEW_UNITS < units < len(estimate.codes) / _SMALL_UNIT
+    return bool(bounded and small and estimate.reliability.mean() <= _BARELY_INFORMED)
 
 
 def _has_large_units(estimate: Estimate) -> bool:

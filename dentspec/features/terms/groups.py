@@ -6,7 +6,7 @@ import numpy as np
 
 from dentspec import expr as syntax
 from dentspec import limits
-from dentspec.arrays import Array
+from dentspec.arrays import Array, Floats
 from dentspec.data.columns import Level
 from dentspec.errors import Caution, DentspecError, Span
 from dentspec.features.terms import rotation
@@ -31,6 +31,13 @@ class Block:
 
     correlation: Correlation
     members: list["Group"] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shifted(Form):
+    """The scaled form, less what its unit's data add to each standard normal while the sd is small."""
+
+    score: Floats  # the slope of the log-likelihood in each effect, at 0
 
 
 @dataclass(frozen=True)
@@ -120,9 +127,11 @@ class Group(GroupTerm):
 
     def _standardisation(self, units: Loop, form: Form, mean: Expr, scale: Expr) -> tuple[Expr, Expr]:
         """Roughly the posterior mean and sd of (effect - mean) / scale. Any values give the same posterior."""
+        stem = f"{self._predictor.owner}.{self._predictor.prefix}"
+        if isinstance(form, Shifted):
+            return scale * units.own_values(f"{stem}score_{self.name}", form.score), ONE
         if form.kind == "scaled":
             return ZERO, ONE
-        stem = f"{self._predictor.owner}.{self._predictor.prefix}"
         estimate, information = (
             units.own_values(f"{stem}{word}_{self.name}", np.broadcast_to(values, self.level.size))
             for word, values in (("estimate", form.estimate), ("information", form.information))
