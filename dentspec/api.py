@@ -107,13 +107,20 @@ class Model:
         plain: bool = False,
         prior_only: bool = False,
         progress: bool | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        resume: bool = True,
     ) -> "Fit":
-        """Sample until the chains converge, or for `draws` each. Settings left out come from the `sampling` line."""
+        """Sample until the chains converge, or for `draws` each. Settings left out come from the `sampling` line.
+
+        A long run saves its draws in the file `checkpoint` as it goes, and with `resume` goes on from that file.
+        """
+        from dentspec.engines.checkpoint import Checkpoint
         from dentspec.engines.settings import Settings
         from dentspec.fitting import Request, fit_model
 
+        saving = None if checkpoint is None else Checkpoint(Path(checkpoint), resume, self.warn)
         given = {
-            "seed": random_seed,
+            "seed": saving.seed if saving and random_seed is None else random_seed,
             "chains": chains,
             "warmup": warmup,
             "draws": draws,
@@ -123,7 +130,7 @@ class Model:
         chosen: dict[str, Any] = sampling_defaults(self.spec) | {k: v for k, v in given.items() if v is not None}
         settings = Settings(**chosen, progress=sys.stderr.isatty() if progress is None else progress)
         model = self.bind(data)
-        request = Request(settings, engine, plain, prior_only, _describe_source(data))
+        request = Request(settings, engine, plain, prior_only, _describe_source(data), saving)
         fit: Fit = fit_model(model, request, self.warn, lambda: import_module("dentspec.fit").Fit)
         if not fit.converged:
             self.warn(str(Caution(fit.verdict)))

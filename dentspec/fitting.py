@@ -8,6 +8,7 @@ import numpy as np
 
 from dentspec.bind.describe import describe
 from dentspec.emit.stages import code_of
+from dentspec.engines.checkpoint import Checkpoint
 from dentspec.engines.run import ENGINES, Run, jags_available, sample, sample_pooled
 from dentspec.engines.settings import Settings
 from dentspec.errors import Caution, DentspecError, require_choice
@@ -31,6 +32,7 @@ class Request:
     plain: bool = False
     prior_only: bool = False
     data_source: str = ""  # as in `Record`
+    checkpoint: Checkpoint | None = None
 
 
 def fit_model[R: Record](model: BoundModel, request: Request, warn: Warn, kind: Callable[[], type[R]]) -> R:
@@ -47,7 +49,7 @@ def fit_model[R: Record](model: BoundModel, request: Request, warn: Warn, kind: 
         for caution in () if prior_only else foresee(model):
             warn(str(caution))
 
-    run = run_program(program, engine, request.settings, meanwhile)
+    run = _run_saving(program, engine, request, meanwhile)
     from dentspec.analysis.catalogue import analyse
     from dentspec.analysis.findings import Findings, Fitted
 
@@ -82,9 +84,33 @@ def engine_for(model: BoundModel, asked: Literal["jags", "nuts"] | None, warn: W
     return "jags"
 
 
-def run_program(program: Program, engine: str, settings: Settings, meanwhile: Callable[[], object] = object) -> Run:
+def _run_saving(program: Program, engine: str, request: Request, meanwhile: Callable[[], object]) -> Run:
+    """A run that fails or falls short leaves its checkpoint up to date."""
+    if (checkpoint := request.checkpoint) is None:
+        return run_program(program, engine, request.settings, meanwhile)
+    checkpoint.begin(program, engine, request.settings)
+    try:
+        run = run_program(program, engine, request.settings, meanwhile, checkpoint)
+    except DentspecError as error:
+        checkpoint.save()
+        if not checkpoint.holds_draws:
+            raise
+        hint = "; ".join(filter(None, (error.hint, "the draws so far are saved, and --resume goes on from them")))
+        raise DentspecError(error.message, error.span, hint) from error
+    if not run.converged or checkpoint.holds_draws:
+        checkpoint.save()
+    return run
+
+
+def run_program(
+    program: Program,
+    engine: str,
+    settings: Settings,
+    meanwhile: Callable[[], object] = object,
+    checkpoint: Checkpoint | None = None,
+) -> Run:
     if not program.cut:
-        return sample(program, engine, settings, meanwhile)
+        return sample(program, engine, settings, meanwhile, checkpoint)
     cut = Cut(program)
     first = sample(cut.first_stage(), engine, replace(settings, draws=None, ess=max(settings.ess, 1000)), meanwhile)
     if first.ending == "interrupted":
@@ -93,4 +119,5 @@ def run_program(program: Program, engine: str, settings: Settings, meanwhile: Ca
         raise DentspecError("the fit to the validation data alone did not converge", hint="allow more with --max-time")
     rates = first.draws.outputs.reshape(-1, first.draws.outputs.shape[-1])
     programs = [cut.second_stage(draw) for draw in representative(rates, np.random.default_rng(settings.seed))]
-    return sample_pooled(programs, engine, replace(settings, max_time=max(settings.max_time - first.seconds, 1e-3)))
+    left = replace(settings, max_time=max(settings.max_time - first.seconds, 1e-3))
+    return sample_pooled(programs, engine, left, checkpoint=checkpoint)

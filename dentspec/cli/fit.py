@@ -1,6 +1,7 @@
 """`dentspec fit`."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from dentspec.cli.common import DONE, NOT_CONVERGED, add_overwrite, add_plain, add_spec, model_of, tell
 
@@ -20,20 +21,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--max-time", type=float, metavar="SECONDS", help="default: 3600")
     add("--prior-only", action="store_true", help="sample the priors, ignoring the outcomes")
     add("--no-report", action="store_true", help="write no report.html")
+    add("--resume", action="store_true", help="go on with a fit that was killed or did not converge")
     add_plain(parser)
     add_overwrite(parser)
 
 
 def run(arguments: Namespace) -> int:
     from dentspec.engines.run import jags_available, warm_up
-    from dentspec.results.folder import check_destination
 
-    check_destination(arguments.out, arguments.overwrite)
     warm_up(arguments.engine or ("jags" if jags_available() else "nuts"))
-    settings = ("engine", "chains", "warmup", "draws", "ess", "max_time", "plain", "prior_only")
-    chosen = {name: getattr(arguments, name) for name in settings}
-    fit = model_of(arguments).fit(arguments.data, random_seed=arguments.seed, progress=True, **chosen)
-    fit.save(arguments.out, arguments.overwrite)
-    print(fit)
+    from dentspec.results.claim import claimed
+    from dentspec.results.unfinished import CHECKPOINT, make_way
+
+    folder = Path(arguments.out)
+    settings = ("engine", "chains", "warmup", "draws", "ess", "max_time", "plain", "prior_only", "resume")
+    chosen = {name: getattr(arguments, name) for name in settings} | {"checkpoint": folder / CHECKPOINT}
+    with claimed(folder):
+        overwrite = make_way(folder, arguments.overwrite, arguments.resume)
+        fit = model_of(arguments).fit(arguments.data, random_seed=arguments.seed, progress=True, **chosen)
+        try:
+            fit.save(folder, overwrite)
+        finally:  # even with a full disk there is the summary
+            print(fit)
+        if fit.converged:
+            (folder / CHECKPOINT).unlink(missing_ok=True)
     tell(f"Wrote the results to {arguments.out}. The folder holds the data that the model used.")
     return DONE if fit.converged else NOT_CONVERGED

@@ -24,6 +24,10 @@ class Task:
     attempt: int = 0  # how many earlier runs of it diverged; each asks for smaller steps
 
 
+class Place(dict[str, Array]):
+    """Where a chain is, in its engine's own terms."""
+
+
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """Consecutive sweeps of one chain. Positions count from 0, as in the graph."""
@@ -32,6 +36,7 @@ class Chunk:
     nodes: dict[str, Array]  # each of `Task.nodes`, with the snapshots on a new first axis; empty if there is none
     # One value per sweep, under ArviZ's names for sample_stats. A true "diverging" means non-convergence.
     stats: dict[str, Array] = field(default_factory=dict)
+    place: Place = field(default_factory=Place)  # after these sweeps
 
 
 class Chain(Protocol):
@@ -54,7 +59,7 @@ class Sampler(Protocol):
     """
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> Chain:
-        """`start` comes from `Program.starts`; `seed` is positive and below 2^31; `warmup` may be 0."""
+        """`start` is from `Program.starts`, or a `Place`; `seed` is positive and below 2^31; `warmup` may be 0."""
 
 
 class Engine(Protocol):

@@ -1,8 +1,9 @@
 """One program's chains, from their starts until the stop rule, the clock or the user ends them."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -37,15 +38,26 @@ def _engine_for(program: Program, engine: str) -> Engine:
 
 
 class Driver:
-    def __init__(self, program: Program, engine: str, settings: Settings, number: int, fits: int, attempt: int) -> None:
+    def __init__(
+        self,
+        program: Program,
+        engine: str,
+        settings: Settings,
+        number: int,
+        fits: int,
+        attempt: int,
+        saved: dict[str, Any] | None = None,
+    ) -> None:
         self._program, self._settings, self._attempt = program, settings, attempt
         self._number = number + attempt * fits
         self._engine = _engine_for(program, engine)
         self._dtypes = snapshot_dtypes(program)
         shapes = program.graph.shapes()
         snapshot_size = sum(int(np.prod(shapes[name])) for name in self._dtypes)
-        self._schedule = plan_schedule(settings, self._engine.WARMUP, len(program.outputs), snapshot_size, fits)
-        self._traces = Traces(settings.chains, self._schedule)
+        schedule = plan_schedule(settings, self._engine.WARMUP, len(program.outputs), snapshot_size, fits)
+        self._traces = Traces.restored(saved, schedule) if saved else Traces(settings.chains, schedule)
+        self._schedule, self._earlier = self._traces.schedule, max(self._traces.done[0], 0)
+        self._check = schedule.first_check if schedule.fixed else max(schedule.first_check, self._earlier)
         self._rule = Rule(program, settings.ess)
 
     def start(self, workers: Workers) -> None:
@@ -58,21 +70,27 @@ class Driver:
         for worker in range(count):
             origins = {}
             for chain in range(worker, chains, count):
-                rng = np.random.default_rng(
-                    np.random.SeedSequence(self._settings.seed, spawn_key=(self._number, chain))
-                )
-                origins[chain] = program.starts(rng), int(rng.integers(1, 2**31))
-            workers.give(worker, Job(self._number, sampler, origins, self._schedule, self._dtypes))
+                key = (self._number, chain, self._earlier) if self._earlier else (self._number, chain)
+                rng = np.random.default_rng(np.random.SeedSequence(self._settings.seed, spawn_key=key))
+                start = self._traces.places[chain] if self._earlier else program.starts(rng)
+                origins[chain] = start, int(rng.integers(1, 2**31))
+            workers.give(worker, Job(self._number, sampler, origins, self._schedule, self._dtypes, self._earlier))
 
-    def follow(self, workers: Workers, progress: Progress, deadline: float) -> Part | None:
+    def saved(self) -> dict[str, Any] | None:
+        """What another driver can go on from, once every chain has ended its warm-up."""
+        # Not past the next check, since saving thins the draws, and the result must not depend on when it happens.
+        done = min(*self._traces.done, max(self._check, self._earlier))
+        return self._traces.saved(done) | {"attempt": self._attempt} if done > 0 else None
+
+    def follow(self, workers: Workers, progress: Progress, deadline: float, tick: Callable[[], object]) -> Part | None:
         """Collect draws until there are enough, or return None at the deadline."""
         schedule, traces = self._schedule, self._traces
-        check, expected, waiting = schedule.first_check, float(schedule.first_check), "drawing"
+        expected, waiting = float(self._check), "drawing"
         while (left := deadline - time.monotonic()) > 0:
             report = workers.report(min(left, _POLL_SECONDS))
             if report is not None and report.job == self._number:
                 traces.add(report)
-            if min(traces.done) >= check:
+            if min(traces.done) >= (check := self._check):
                 outputs = traces.outputs(check)
                 last = schedule.fixed or check >= (self._settings.max_sweeps or np.inf)
                 assessments = self._rule.assess(outputs) if last else self._rule.check(outputs)
@@ -80,10 +98,11 @@ class Driver:
                     return Part(self._program, traces.draws(check), assessments)
                 slowest, shortfall = self._rule.slowest()
                 waiting = f"waiting for {printable(self._program.outputs[slowest].name)}"
-                check, expected = schedule.check_after(check), check * shortfall
+                self._check, expected = schedule.check_after(check), check * shortfall
+            tick()
             done = sum(traces.done) / len(traces.done)
             doing = "warming up" if done < 0 else waiting
-            progress.show(schedule.warmup + done, schedule.warmup + max(expected, check), doing)
+            progress.show(schedule.warmup + done, schedule.warmup + max(expected, self._check), doing)
         return None
 
     def so_far(self, workers: Workers) -> Part | None:
@@ -93,5 +112,5 @@ class Driver:
         sweeps = min((done for done in self._traces.done if done > 0), default=0)
         if not sweeps:
             return None
-        draws = self._traces.draws(sweeps)
+        draws, self._check = self._traces.draws(sweeps), sweeps
         return Part(self._program, draws, self._rule.assess(draws.outputs))

@@ -15,7 +15,7 @@ import numpy as np
 
 from dentspec.arrays import Array, Floats
 from dentspec.emit.code import Code, emit
-from dentspec.engines.chains import Chunk, Task
+from dentspec.engines.chains import Chunk, Place, Task
 from dentspec.engines.names import unused
 from dentspec.errors import DentspecError
 from dentspec.graph.expr import Position, Ref
@@ -64,7 +64,9 @@ class JagsSampler:
     chunks: list[Chunk] = field(default_factory=list)  # the latest of each chain
 
     def chain(self, start: dict[str, Array], seed: int, warmup: int) -> "JagsChain":
-        self._inits.append(_masked(self.code.starts(start)) | {".RNG.seed": seed})
+        self._inits.append(
+            _masked(start if isinstance(start, Place) else self.code.starts(start)) | {".RNG.seed": seed}
+        )
         return JagsChain(self, len(self._inits) - 1)
 
     @cached_property
@@ -103,9 +105,16 @@ class JagsSampler:
             values = trace.reshape((*trace.shape[:2], *self.snapshot_shapes[name]), order="F")
             traces[name] = values - 1 if self.code.holds_positions(name) else values
         self.chunks = [
-            Chunk(outputs[chain], {name: values[chain] for name, values in traces.items()})
+            Chunk(outputs[chain], {name: values[chain] for name, values in traces.items()}, place=self._place(chain))
             for chain in range(len(self._inits))
         ]
+
+    def _place(self, chain: int) -> Place:
+        from pyjags.console import DUMP_PARAMETERS
+        from pyjags.model import JAGS_NA
+
+        dumped = self._console.dumpState(DUMP_PARAMETERS, chain + 1).items()
+        return Place({name: np.where(values == JAGS_NA, np.nan, values) for name, values in dumped if name[0] != "."})
 
     def _traces(self, sweeps: int, snapshots: range) -> dict[str, Floats]:
         """Each monitored node, as chain by sweep by element."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from dentspec.arrays import Array, Ints
-from dentspec.engines.chains import Sampler
+from dentspec.engines.chains import Place, Sampler
 from dentspec.engines.schedule import Schedule
 
 _LENGTH_BYTES = 8
@@ -20,6 +20,7 @@ class Job:
     chains: dict[int, tuple[dict[str, Array], int]]  # each one's start and seed
     schedule: Schedule
     dtypes: dict[str, str]  # how each node of a snapshot is stored
+    done: int = 0  # sweeps that an earlier run has taken, which these follow after a warm-up of their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Report:
     stats: Series | None = None
     snapshots: Series | None = None
     divergent: tuple[int, ...] = ()  # sweeps, whether kept or not
+    place: Place | None = None
 
 
 def send(pipe: IO[bytes], message: object) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dentspec.arrays import Array
-from dentspec.engines.chains import Chunk
+from dentspec.engines.chains import Chunk, Place
 from dentspec.engines.nuts_metric import Estimator
 from dentspec.engines.nuts_state import MOST_DEPTH, STATS, State
 from dentspec.engines.nuts_steps import Reach, StepSize, leap_steps
@@ -66,7 +66,8 @@ class NutsChain:
             if sweep in snapshots:
                 wholes.append(self._kernel.snapshot(state.position))
         nodes = {name: np.stack([whole[name] for whole in wholes]) for name in wholes[0]} if wholes else {}
-        return Chunk(np.array(outputs), nodes, dict(zip(STATS, map(np.array, zip(*stats, strict=True)), strict=True)))
+        named = dict(zip(STATS, map(np.array, zip(*stats, strict=True)), strict=True))
+        return Chunk(np.array(outputs), nodes, named, Place(position=self._state.position))
 
     def _sweep(self, step: float, depth: int) -> State:
         state = self._kernel.sweep(self._state, self._estimator.metric, step, depth, self._rng)

@@ -10,7 +10,7 @@ import numpy as np
 from numpyro.infer.hmc_util import IntegratorState, build_tree, euclidean_kinetic_energy
 
 from dentspec.arrays import Array, Floats
-from dentspec.engines.chains import Task
+from dentspec.engines.chains import Place, Task
 from dentspec.engines.nuts_metric import Metric, dense_size
 from dentspec.engines.nuts_ridges import Ridges
 from dentspec.engines.nuts_state import MOST_DEPTH, State
@@ -40,6 +40,8 @@ class Kernel:
         self._sweep = Compiled(self._transition, vector, vector, vector, *_arrays(self._plain), np.zeros(4), key)
 
     def begin(self, start: Point) -> State:
+        if isinstance(start, Place):
+            return self._at(start["position"])
         state = self._at(self._space.vector(start))
         if state.potential == _UNSEEN or not np.isfinite(state.potential):
             name = first_impossible(self._task.graph, start)

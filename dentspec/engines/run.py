@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from dentspec.engines.checkpoint import Checkpoint
 from dentspec.engines.driver import Driver, Ending, Part
 from dentspec.engines.in_process import InProcess
 from dentspec.engines.joint import JointDraws, joint_draws
@@ -56,18 +57,28 @@ def warm_up(engine: str) -> None:
     workers.provide_for(Settings.chains)
 
 
-def sample(program: Program, engine: str, settings: Settings, meanwhile: Callable[[], object] = object) -> Run:
+def sample(
+    program: Program,
+    engine: str,
+    settings: Settings,
+    meanwhile: Callable[[], object] = object,
+    checkpoint: Checkpoint | None = None,
+) -> Run:
     """`meanwhile` is called once, as soon as the chains are under way: the place for slow imports."""
-    return sample_pooled([program], engine, settings, meanwhile)
+    return sample_pooled([program], engine, settings, meanwhile, checkpoint)
 
 
 def sample_pooled(
-    programs: Sequence[Program], engine: str, settings: Settings, meanwhile: Callable[[], object] = object
+    programs: Sequence[Program],
+    engine: str,
+    settings: Settings,
+    meanwhile: Callable[[], object] = object,
+    checkpoint: Checkpoint | None = None,
 ) -> Run:
     """Fit programs that differ only in their data, one after the other, and pool equal numbers of their draws."""
     began = time.monotonic()
     with closing(InProcess(engine) if settings.in_process else _workers(engine)) as workers:
-        parts, ending = _fit_each(programs, workers, settings, began + settings.max_time, meanwhile)
+        parts, ending = _fit_each(programs, workers, settings, began + settings.max_time, meanwhile, checkpoint)
     if not parts and ending == "interrupted":
         raise DentspecError("interrupted before the warm-up had ended, so there are no draws to keep")
     if not parts:
@@ -91,7 +102,12 @@ def sample_pooled(
 
 
 def _fit_each(
-    programs: Sequence[Program], workers: Workers, settings: Settings, deadline: float, meanwhile: Callable[[], object]
+    programs: Sequence[Program],
+    workers: Workers,
+    settings: Settings,
+    deadline: float,
+    meanwhile: Callable[[], object],
+    checkpoint: Checkpoint | None,
 ) -> tuple[list[Part], Ending]:
     parts: list[Part] = []
     driver, share = None, share_of(settings, len(programs))
@@ -100,12 +116,17 @@ def _fit_each(
         try:
             for number, program in enumerate(programs):
                 progress.begin(number)
-                for attempt in range(_ATTEMPTS):
-                    driver = Driver(program, workers.engine, share, number, len(programs), attempt)
+                saved = checkpoint.saved(program) if checkpoint else None
+                for attempt in range(saved["attempt"] if saved else 0, _ATTEMPTS):
+                    driver, saved = Driver(program, workers.engine, share, number, len(programs), attempt, saved), None
                     driver.start(workers)
-                    if number == attempt == 0:
+                    if checkpoint:
+                        checkpoint.watch(number, program, driver)
+                    if not parts:
                         meanwhile()
-                    if (part := driver.follow(workers, progress, deadline)) is None:
+                    if (
+                        part := driver.follow(workers, progress, deadline, checkpoint.tick if checkpoint else object)
+                    ) is None:
                         break
                     parts[number:] = [part]
                     if not part.draws.divergences or settings.draws is not None:

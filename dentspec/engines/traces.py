@@ -1,11 +1,13 @@
 """The draws of one run, as they arrive and as they are cut to a common length."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from dentspec.arrays import Array, Floats, Ints
+from dentspec.engines.chains import Place
 from dentspec.engines.messages import Report, Series
 from dentspec.engines.schedule import Schedule
 
@@ -64,22 +66,48 @@ def _stacked(tapes: Sequence[_Tape], stop: int) -> tuple[Ints, dict[str, Array]]
 
 class Traces:
     def __init__(self, chains: int, schedule: Schedule) -> None:
-        self._schedule = schedule
+        self.schedule = schedule
         self.done = [-schedule.warmup] * chains
         self._outputs, self._stats, self._snapshots = ([_Tape() for _ in range(chains)] for _ in range(3))
         self._divergent: list[int] = []
+        self.places = [Place()] * chains
+
+    def saved(self, done: int) -> dict[str, Any]:
+        """All that `restored` needs of a run that stopped after `done` sweeps."""
+        schedule = self.schedule
+        return {
+            "done": done,
+            "strides": [schedule.draws.stride(done), schedule.snapshots.stride(done)],
+            "series": [_stacked(tapes, done) for tapes in self._pruned(done)],
+            "divergent": [sweep for sweep in self._divergent if sweep < done],
+            "places": self.places,
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any], schedule: Schedule) -> Self:
+        """Its schedule keeps no more than the earlier one did, so that the draws stay evenly spaced."""
+        pairs = zip((schedule.draws, schedule.snapshots), saved["strides"], strict=True)
+        draws, snapshots = (replace(each, least_stride=max(each.least_stride, stride)) for each, stride in pairs)
+        traces = cls(len(saved["places"]), replace(schedule, draws=draws, snapshots=snapshots))
+        traces.done, traces._divergent = [saved["done"]] * len(traces.done), saved["divergent"]
+        traces.places = list(map(Place, saved["places"]))
+        for tapes, (sweeps, arrays) in zip(traces._pruned(1), saved["series"], strict=True):
+            for chain, tape in enumerate(tapes if len(sweeps) else ()):
+                tape.add(Series(sweeps, {name: values[chain] for name, values in arrays.items()}))
+        return traces
 
     def add(self, report: Report) -> None:
-        if report.first != self.done[report.chain]:  # Ctrl-C lost the one before it, so this chain ends there
+        if report.first != self.done[report.chain]:  # a repeated warm-up; or Ctrl-C lost the report before it
             return
         self._outputs[report.chain].add(report.outputs)
         self._stats[report.chain].add(report.stats)
         self._snapshots[report.chain].add(report.snapshots)
         self._divergent += report.divergent
+        self.places[report.chain] = report.place or Place()
         before = min(self.done)
         self.done[report.chain] = report.done
-        stride = self._schedule.snapshots.stride
-        if self._schedule.fixed and before > 0 and stride(before) < stride(min(self.done)):
+        stride = self.schedule.snapshots.stride
+        if self.schedule.fixed and before > 0 and stride(before) < stride(min(self.done)):
             self._prune(min(self.done))  # no check will come to do it
 
     def outputs(self, sweeps: int) -> Floats:
@@ -89,25 +117,28 @@ class Traces:
 
     def draws(self, sweeps: int) -> Draws:
         """All that is kept of a run that stopped after `sweeps`, from the chains that got so far."""
-        self._prune(sweeps)
         (kept, outputs), (_, stats), (snapped, snapshots) = (
             _stacked([tape for tape, done in zip(tapes, self.done, strict=True) if done >= sweeps], sweeps)
-            for tapes in (self._outputs, self._stats, self._snapshots)
+            for tapes in self._pruned(sweeps)
         )
         return Draws(
             outputs["outputs"],
             stats,
             snapshots,
             snapshots_thinned=not np.array_equal(kept, snapped),
-            warmup=self._schedule.warmup + self._schedule.discarded(sweeps),
-            thin=self._schedule.draws.stride(sweeps),
+            warmup=self.schedule.warmup + self.schedule.discarded(sweeps),
+            thin=self.schedule.draws.stride(sweeps),
             divergences=sum(sweep < sweeps for sweep in self._divergent),
             snapshot_outputs=outputs["outputs"][:, np.isin(kept, snapped) if snapshots else slice(None)],
         )
 
+    def _pruned(self, sweeps: int) -> tuple[list[_Tape], ...]:
+        self._prune(sweeps)
+        return self._outputs, self._stats, self._snapshots
+
     def _prune(self, sweeps: int) -> None:
-        first = self._schedule.discarded(sweeps)
+        first = self.schedule.discarded(sweeps)
         for tape in (*self._outputs, *self._stats):
-            tape.prune(first, self._schedule.draws.stride(sweeps))
+            tape.prune(first, self.schedule.draws.stride(sweeps))
         for tape in self._snapshots:
-            tape.prune(first, self._schedule.snapshots.stride(sweeps))
+            tape.prune(first, self.schedule.snapshots.stride(sweeps))

@@ -60,8 +60,8 @@ def _listen(inbox: SimpleQueue[bytes]) -> None:
 def reports(job: Job) -> Iterator[Report]:
     schedule = job.schedule
     chains = {number: job.sampler.chain(*origin, schedule.warmup) for number, origin in job.chains.items()}
-    done, turn = -schedule.warmup, 1
-    while not (schedule.fixed and done == schedule.first_check):
+    done, turn = -schedule.warmup or job.done, 1
+    while not (schedule.fixed and done >= schedule.first_check):
         # A turn ends at a check, so that the main process can stop as early as the rule allows.
         sweeps = min(turn, -done if done < 0 else schedule.check_after(done) - done)
         began = time.process_time()
@@ -76,6 +76,7 @@ def reports(job: Job) -> Iterator[Report]:
         # The pace of the warm-up says little about what follows it.
         wanted = max(1, _TURN_SECONDS / pace, min(_AMPLE_TURN, _LONGEST_TURN_SECONDS / pace))
         turn = int(min(wanted, 8 * turn, _LONGEST_TURN)) if done else 1
+        done = done or job.done
 
 
 def _advance(job: Job, number: int, chain: Chain, done: int, sweeps: int) -> Report:
@@ -93,6 +94,7 @@ def _advance(job: Job, number: int, chain: Chain, done: int, sweeps: int) -> Rep
         stats=Series(done + kept, {name: values[kept] for name, values in chunk.stats.items()}),
         snapshots=Series(done + np.array(snapshots), nodes) if snapshots else None,
         divergent=tuple((done + np.flatnonzero(chunk.stats.get("diverging", ()))).tolist()),
+        place=chunk.place,
     )
 
 

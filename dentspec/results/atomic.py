@@ -18,19 +18,19 @@ def replace_files(folder: Path, files: Mapping[str, bytes], old: Sequence[str]) 
     Everything is written in full before anything is moved, and a move that fails undoes those before it.
     """
     with writing(folder), ExitStack() as undo:
-        _make_folder(folder, undo.callback)
+        make_folder(folder, undo.callback)
         scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=folder))
-        undo.callback(_quietly, scratch.rmdir)  # stays if it still holds an old file that could not be put back
+        undo.callback(quietly, scratch.rmdir)  # stays if it still holds an old file that could not be put back
         staged = [scratch / f"new-{number}" for number in range(len(files))]
         for path, content in zip(staged, files.values(), strict=True):
-            undo.callback(_quietly, path.unlink)
+            undo.callback(quietly, path.unlink)
             with path.open("wb") as stream:
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
         moves = [(folder / name, scratch / f"old-{number}") for number, name in enumerate(old)]
         for source, target in (*moves, *zip(staged, map(folder.joinpath, files), strict=True)):
-            _make_folder(target.parent, undo.callback)
+            make_folder(target.parent, undo.callback)
             undo.callback(_move_back, source, target)
             source.replace(target)
         undo.pop_all()
@@ -40,7 +40,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes], old: Sequence[str]) 
 def check_writable(folder: Path) -> None:
     """Whether `folder` can be made and written in, leaving no trace."""
     with writing(folder), ExitStack() as undo:
-        _make_folder(folder, undo.callback)
+        make_folder(folder, undo.callback)
         with tempfile.TemporaryFile(prefix=_SCRATCH_PREFIX, dir=folder, buffering=0) as probe:
             probe.write(b"\n")
 
@@ -56,21 +56,21 @@ def writing(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _make_folder(folder: Path, on_failure: Callable[..., object]) -> None:
+def make_folder(folder: Path, on_failure: Callable[..., object]) -> None:
     for path in (*reversed(folder.parents), folder):
         if path.is_dir():
             continue
         if os.path.lexists(path) and not path.is_dir():
             raise DentspecError(f"{path} is not a folder", hint="choose another folder")
         path.mkdir(exist_ok=True)
-        on_failure(_quietly, path.rmdir)
+        on_failure(quietly, path.rmdir)
 
 
 def _move_back(source: Path, target: Path) -> None:
     if not os.path.lexists(source):
-        _quietly(lambda: target.replace(source))
+        quietly(lambda: target.replace(source))
 
 
-def _quietly(action: Callable[[], object]) -> None:
+def quietly(action: Callable[[], object]) -> None:
     with suppress(OSError):
         action()

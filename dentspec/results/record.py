@@ -27,6 +27,7 @@ from dentspec.errors import DentspecError, listing
 from dentspec.graph.program import Program
 from dentspec.model.model import BoundModel
 from dentspec.results.atomic import replace_files
+from dentspec.results.claim import claimed
 from dentspec.results.folder import earlier_files
 from dentspec.results.manifest import (
     CODE,
@@ -151,7 +152,10 @@ class Record:
 
     def write(self, folder: Path, overwrite: bool, to_follow: Sequence[str] = ()) -> None:
         """`to_follow` are files of the fit that the caller will add, once the results are safe."""
-        earlier = earlier_files(folder, overwrite)
+        with claimed(folder):
+            self._write(folder, earlier_files(folder, overwrite), to_follow)
+
+    def _write(self, folder: Path, earlier: list[str], to_follow: Sequence[str]) -> None:
         files = {SPEC: self.spec_text.encode(), CODE: self.code.encode(), DESCRIPTION: self.description.encode()}
         # Made in memory, because HDF5 does not recover from a full disk.
         files[DRAWS] = bytes(self.idata.to_netcdf(engine="h5netcdf"))

@@ -83,11 +83,11 @@ def _advice(run: Run) -> Iterator[str]:
     faults = {fault for assessment in run.assessments for fault in assessment.faults}
     other = "nuts" if run.engine == "jags" else "jags"
     if run.ending == "max_time":
-        yield f"Try a larger --max-time, or --engine {other}."
+        yield f"Go on with --resume, or try a larger --max-time or --engine {other}."
     elif run.ending == "interrupted":
-        yield "Try again, and let it finish."
+        yield "Go on with --resume, and let it finish."
     elif faults & _SLOW:
-        yield "Try more --draws, or set no number of draws: sampling then goes on until it has converged."
+        yield "Go on with --resume and more --draws, or with no number of draws, to sample until it has converged."
     if "r_hat" in faults and run.ending == "max_time":
         yield "If more time does not help, the data may not identify these parameters: simplify, or state priors."
     if "non_finite" in faults:
