@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 
 import dentspec
@@ -9,6 +10,7 @@ import dentspec
 SPECS = Path(__file__).parents[2] / "specs"
 
 sys.path.append(str(Path(__file__).parents[1]))  # for the designs in benchmarks/studies
+warnings.simplefilter("ignore", dentspec.DentspecWarning)  # several specs here are wrong on purpose
 
 
 def parser(description, replicates):

@@ -1,7 +1,6 @@
 """Draws from a model's priors, and keeping those priors when the data change."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from dentspec.evaluate.observed import part
 from dentspec.evaluate.scope import Scope
 from dentspec.evaluate.tensor import ordered
 from dentspec.graph.expr import Const, Ref
-from dentspec.graph.nodes import Deterministic, Node, Stochastic
+from dentspec.graph.nodes import Stochastic
 from dentspec.graph.program import Program
 from dentspec.graph.rewrite import refs
 from dentspec.lower.program import lower
 from dentspec.model.choices import Plan
 from dentspec.model.model import BoundModel
+from dentspec.model.priors import Prior
 
 _TRIES = 5000  # at meeting the restrictions
 
@@ -45,25 +45,29 @@ def _box(element: Ref) -> tuple[slice, ...]:
     return tuple(slice(covered.start, covered.stop) for covered in map(span, element.indices))
 
 
+def _prior_program(model: BoundModel, known: Mapping[str, float]) -> Program:
+    """A known `param` is fixed in it, since the priors that use one may read a node for its inverse."""
+    params = {each: each.priors for each in model.parameters if not each.owner and each.name in known}
+    try:
+        for param in params:
+            param.priors = (Prior("fixed", (Const(known[param.name]),)),)
+        return lower(model, Plan("ignored", conjugate=False))
+    finally:
+        for param, priors in params.items():
+            param.priors = priors
+
+
 class PriorDraws:
     """The parameters, given those in `known`. Sensitivity + specificity > 1, where imposed, is met by rejection."""
 
     def __init__(self, model: BoundModel, known: Mapping[str, float]) -> None:
-        self._known, self._program = known, lower(model, Plan("ignored", conjugate=False))
-        graph, shapes = self._program.graph, self._program.graph.shapes()
-        self._given = {
-            n.target.name: np.full(shapes[n.target.name], np.nan) for n in graph.nodes if isinstance(n, Stochastic)
-        }
-        elements = {output.element: known[output.name] for output in self._program.outputs if output.name in known}
-        for element, value in elements.items():
-            if element.name in self._given:
-                self._given[element.name][_box(element)] = value
-
-        def held(node: Node) -> Node:
-            is_known = isinstance(node, Deterministic) and node.target in elements
-            return replace(node, value=Const(elements[node.target])) if is_known else node  # type: ignore[call-arg]
-
-        self._graph = replace(graph, nodes=tuple(map(held, graph.nodes)))
+        self._known, self._program = known, _prior_program(model, known)
+        self._graph, shapes = self._program.graph, self._program.graph.shapes()
+        drawn = (node.target.name for node in self._graph.nodes if isinstance(node, Stochastic))
+        self._given = {name: np.full(shapes[name], np.nan) for name in drawn}
+        for output in self._program.outputs:
+            if output.name in known and output.element.name in self._given:
+                self._given[output.element.name][_box(output.element)] = known[output.name]
         restricted = [node for node in self._graph.nodes if isinstance(node, Stochastic) and node.above is not None]
         self._restrictions = [(node, self._own_arrays(node)) for node in restricted]
 

@@ -89,8 +89,8 @@ class Simulator:
                 if self._stages[name := recorder.variable.name] == stage:
                     values = _finite(recorder.variable, held[name].astype(float))
                     tables[MAIN] = with_columns(tables[MAIN], recorder(values, tables[MAIN].origin, rng))
-        for variable in self.model.variables:
-            tables |= self._extras(variable, held, tables)
+        for recorder in self._recorders:
+            tables |= self._extras(recorder, held, tables)
         return Simulation(tables, self._truth(generator, nodes, given))
 
     def _bound_again(self, tables: dict[str, Stored], stage: int) -> BoundModel:
@@ -104,10 +104,10 @@ class Simulator:
         freeze_priors(model, self.model)
         return model
 
-    def _extras(self, variable: Variable, held: Values, tables: dict[str, Stored]) -> dict[str, Stored]:
+    def _extras(self, recorder: Recorder, held: Values, tables: dict[str, Stored]) -> dict[str, Stored]:
         """A column of the true values where the data do not hold them all, and a reading's validation table."""
-        changed, main, family = {}, tables[MAIN], variable.family
-        if not variable.internal and not variable.known.all():
+        changed, main, variable, family = {}, tables[MAIN], recorder.variable, recorder.variable.family
+        if recorder.is_censored or not variable.known.all():
             values = variable.of_rows(held[variable.name].astype(float))
             changed[MAIN] = with_columns(main, {self._true_column(variable): cells_of(variable, values, main.origin)})
         if isinstance(family, Misclassified) and family.validation:

@@ -18,6 +18,7 @@ from dentspec.simulation.simulator import Simulation, Simulator
 from dentspec.study.binding import bind_fitted
 from dentspec.study.job import Fitted, Job
 from dentspec.study.ranks import rank
+from dentspec.study.reuse import with_numbers_as_data
 
 STATISTICS = ("mean", "sd", "q2.5", "q97.5", "inclusion", "mean_included", "rank")
 _DATA, _CHAINS, _TIES = range(3)  # a replicate's separate streams of random numbers
@@ -76,6 +77,8 @@ class Replicates:
         if self.job.prior:
             freeze_priors(model, self._on_design(fit))
         program = replace(lower(model, plan(model, fit.engine)), unit_outputs=())
+        if fit.engine == "nuts":
+            program = replace(program, graph=with_numbers_as_data(program.graph))
         seed = int(self._rng(number, _CHAINS).integers(2**63))
         run = run_program(program, fit.engine, replace(fit.settings, seed=seed))
         draws = {output.name: run.draws.outputs[:, :, place].ravel() for place, output in enumerate(program.outputs)}
