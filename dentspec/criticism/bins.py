@@ -27,10 +27,11 @@ def of_steps(values: Floats, step: float, least: float) -> Bins:
     """For multiples of `step`, of which `least` is the lowest possible."""
     low, high = np.round(_inner_range(values) / step)
     low = least / step if low - least / step < _MOST / 3 else low
-    width = max(np.ceil((high - low + 1) / _MOST), 1)
+    width = max(np.ceil((high - low + 1) / np.clip(len(values) / 8, 6, _MOST)), 1)
     starts = np.arange(low, max(high, low + width) + 1, width) * step
     labels = [
-        f"{start:.10g}" if width == 1 else f"{start:.10g} to {start + (width - 1) * step:.10g}" for start in starts
+        f"{start:.10g}" if width == 1 else f"{start:.10g}\N{EN DASH}{start + (width - 1) * step:.10g}"
+        for start in starts
     ]
     labels[0] = labels[0] if starts[0] == least else f"≤{starts[1] - step:.10g}"
     return Bins(starts[1:] - step / 2, (*labels[:-1], f"≥{starts[-1]:.10g}"))

@@ -103,6 +103,8 @@ def _row(tally: Tally, check: _Check) -> tuple[str, str, float, bool, str] | Non
     low, high = map(_number, np.quantile(replicated, [0.025, 0.975]))
     figures = f"is {_number(np.median(observed))} in the data, and {low} to {high} in 95% of replicates."
     text = f"{finding}. {check.what} {figures}" if finding else f"{check.what} {figures}"
+    if p > HIGH and not finding:
+        text += " Only a small p-value counts against the model here."
     return check.name.format(about=about), tally.measure.column.name, p, bool(finding), text.format(about=about)
 
 

@@ -25,6 +25,7 @@ from dentspec.model.variable import Variable
 from dentspec.replay.generator import Generator
 
 type Mixture = list[tuple[Floats | float, Any]]  # weights, and SciPy's distributions or tables of probabilities
+type _States = tuple[tuple[Variable, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,8 @@ class Draw:
             elif not variable.dependants:  # nothing reads it, so drawing its blanks would be wasted
                 self._held[variable.name] = np.nan_to_num(self._held[variable.name], nan=1)
         self._scope = forward.run(self._generator.program.graph, rng, self._generator.points(self._held))
+        self._scopes: dict[_States, Scope] = {}
+        self._chances: dict[tuple[Variable, int], Floats] = {}
         self._laws: dict[Variable, Any] = {}
         self._mixtures: dict[Variable, Mixture] = {}
 
@@ -109,19 +112,22 @@ class Draw:
 
     def _mix(self, variable: Variable) -> Mixture:
         """Several hidden parents are weighted as if independent. Data and replicate meet the same weights."""
-        hidden, generator = self._forecaster.hidden, self._generator
-        parents = [parent for parent in variable.family.parents() if parent in hidden]
+        parents = [parent for parent in variable.family.parents() if parent in self._forecaster.hidden]
         if not parents:
             return [(1.0, self._own_law(variable))]
         mixture: Mixture = []
         for states in product(*(range(parent.states) for parent in parents)):
-            chosen = list(zip(parents, states, strict=True))
-            values = self._drawn | {p.name: np.where(hidden[p], state, p.values) for p, state in chosen}
-            point, node = generator.points(values), self._forecaster.nodes[variable]
-            scope = forward.run(generator.program.graph, self._rng, point, before=node)
+            chosen = tuple(zip(parents, states, strict=True))
             weight = prod(_at(variable, parent, self._chance(parent, state)) for parent, state in chosen)
-            mixture.append((weight, self._law(variable, scope)))
+            mixture.append((weight, self._law(variable, self._supposing(chosen))))
         return mixture
+
+    def _supposing(self, chosen: _States) -> Scope:
+        if chosen not in self._scopes:
+            hidden, generator = self._forecaster.hidden, self._generator
+            values = self._drawn | {v.name: np.where(hidden[v], state, v.values) for v, state in chosen}
+            self._scopes[chosen] = forward.run(generator.program.graph, self._rng, generator.points(values))
+        return self._scopes[chosen]
 
     @cached_property
     def _drawn(self) -> Values:
@@ -129,8 +135,10 @@ class Draw:
         return self._held | self._generator.points.named({o.node: self._scope.whole(o.node) for o in units.values()})
 
     def _chance(self, variable: Variable, state: int) -> Floats:
-        each = (w * (law[..., state] if variable.labels else law.pmf(state)) for w, law in self._mixture(variable))
-        return np.broadcast_to(sum(each), variable.level.size)
+        if (variable, state) not in self._chances:
+            each = (w * (law[..., state] if variable.labels else law.pmf(state)) for w, law in self._mixture(variable))
+            self._chances[variable, state] = np.broadcast_to(sum(each), variable.level.size)
+        return self._chances[variable, state]
 
 
 def _at(variable: Variable, parent: Variable, values: Floats) -> Floats:

@@ -34,9 +34,10 @@ class Density:
             inside = self.law.logpdf(values ** float(self.power)) + slope - np.log(np.ptp(self._ends))
         return np.where((values >= self.support[0]) & (values <= self.support[1]), inside, -np.inf)
 
-    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+    def mean_log(self) -> float:
+        """The mean of `log` under the prior itself."""
         low, high = self._ends
-        return np.asarray(self.law.ppf(rng.uniform(low, high, size)) ** (1 / self.power))
+        return float(self.log(self.law.ppf(np.linspace(low, high, 2001)[1::2]) ** (1 / self.power)).mean())
 
 
 def densities(model: BoundModel) -> dict[str, Density]:

@@ -15,6 +15,7 @@ from dentspec.criticism.measures import Measure, Pair, measures
 from dentspec.results.record import Record
 
 DRAWS = 200
+_MANY_ROWS, _MANY_PARAMETERS = 50_000, 100  # past either, half as many draws are used
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,9 @@ def tallies(fit: Record, *kinds: str) -> list[Tally]:
 
 
 def tally(fit: Record, wanted: Sequence[Measure]) -> list[Tally]:
-    forecaster, draws, rng = Forecaster(fit.model), fit.joint.thinned(DRAWS), np.random.default_rng(0)
+    large = fit.model.data.size > _MANY_ROWS or len(fit.joint.parameters) > _MANY_PARAMETERS
+    draws = fit.joint.thinned(DRAWS // 2 if large else DRAWS)
+    forecaster, rng = Forecaster(fit.model), np.random.default_rng(0)
     found: dict[Measure, list[Pair]] = {measure: [] for measure in wanted}
     with threadpool_limits(1), np.errstate(all="ignore"):  # threads only slow these small products
         for number in range(len(draws)):

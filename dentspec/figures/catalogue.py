@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from dentspec.criticism.tallies import tallies
 from dentspec.errors import DentspecError
-from dentspec.figures import chains, charts, examiners, forest, heat, predictive, survival, updating
+from dentspec.figures import chains, charts, diagram, examiners, forest, heat, predictive, survival, updating
 from dentspec.figures.elements import usual
 from dentspec.figures.style import Picture, style
 from dentspec.results.record import Record
@@ -38,6 +38,7 @@ def _tallied(*kinds: str) -> Callable[[Record], object]:
 
 
 KINDS = {
+    "diagram": Kind("The model", diagram.diagram, diagram.linked),
     "forest": Kind("Effects", forest.forest, forest.effects),
     "estimates": Kind("Other parameters", forest.estimates, forest.others),
     "survival": Kind("Survival curves", survival.survival, survival.drawable),
@@ -73,7 +74,6 @@ def draw(fit: Record, name: str, **options: object) -> Drawn:
         raise DentspecError(f"the figure `{name}` has no option `{unknown[0]}`", hint=hint)
     with style():
         figure, caption = kind.draw(fit, **given)
-    figure.set_label(caption)
     return Drawn(name, kind.title, caption, figure)
 
 

@@ -4,13 +4,12 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
 from dentspec.arrays import Floats
 from dentspec.engines.units import spread
 from dentspec.figures.elements import Names, chosen, elements, some, usual
-from dentspec.figures.style import COLOURS, GREY, Picture, sheet, short
+from dentspec.figures.style import COLOURS, GREY, Picture, sheet, short, ticks
 from dentspec.results.record import Record
 
 _USUAL, _MOST = 4, 40  # parameters
@@ -30,7 +29,7 @@ def trace(fit: Record, parameters: Names = None) -> Picture:
             left.plot(taken + 1, chain[taken], color=colour, linewidth=0.45, alpha=0.75)
         left.set_title(short(element.name, 60))
         left.margins(x=0)
-        left.yaxis.set_major_locator(MaxNLocator(3))
+        left.yaxis.set_major_locator(ticks(3))
         _ranks(right, element.draws)
         r_hat, ess = summary.loc[[element.name], ["r_hat", "ess_bulk"]].to_numpy()[0]
         right.set_title(f"R-hat {r_hat:.2f}, ESS {ess:,.0f}" if np.isfinite(r_hat + ess) else "", fontsize=8)

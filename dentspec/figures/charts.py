@@ -18,7 +18,7 @@ from dentspec.figures.elements import Names, some
 from dentspec.figures.examiners import subgroup_name, subgroup_rows
 from dentspec.figures.mouth import outlines, tooth_centres
 from dentspec.figures.predictive import of_variables
-from dentspec.figures.style import DIVERGING, GREY, SEQUENTIAL, WIDTH, Picture, number, sheet, short
+from dentspec.figures.style import DIVERGING, GREY, SEQUENTIAL, WIDTH, Picture, numbers, sheet, short, ticks
 from dentspec.results.record import Record
 
 _MOST = 6  # charts in a figure
@@ -84,7 +84,7 @@ def _of_process(fit: Record, process: Dirichlet, name: str) -> Iterator[Chart]:
         code = process.by.labels.index(row.iloc[0]) if process.by_name else 0
         own = process.by.codes[first] == code
         if row["subgroup"] != "1" and (found := cells(Column(fit.model, process.membership, own))):
-            title = f"{subgroup_name(table, row)}: {process.name} {number(row['mean'])}, n = {row['size']:,.0f}"
+            title = f"{subgroup_name(table, row)}: {process.name} {numbers(row['mean'])[0]}, n = {row['size']:,.0f}"
             shares = 100 * found.means(1.0 * (subgroup[own] == row["subgroup"]))
             yield Chart(title, found, shares, "In the subgroup (%)", (0, 100))
 
@@ -125,7 +125,7 @@ def _chart(figure: Figure, axes: Axes, chart: Chart) -> None:
     teeth = np.unique(found.tooth)
     centres = tooth_centres(teeth)
     for tooth, (x, y) in zip(teeth, centres, strict=True):
-        axes.text(x, y + np.sign(y) * 0.6, str(tooth), ha="center", va="center", fontsize=6.5, in_layout=False)
+        axes.text(x, y + np.sign(y) * 0.55, str(tooth), ha="center", va="center", fontsize=6.5, in_layout=False)
     left, right = centres[:, 0].min() - 0.9, centres[:, 0].max() + 0.9
     bottom, top = min(centres[:, 1].min() - 0.85, -0.25), max(centres[:, 1].max() + 0.85, 0.25)
     axes.plot([left + 0.3, right - 0.3, np.nan, 7.5, 7.5], [0, 0, np.nan, bottom, top], color="0.7", linewidth=0.6)
@@ -134,5 +134,5 @@ def _chart(figure: Figure, axes: Axes, chart: Chart) -> None:
     axes.set(xlim=(left - 0.2, right + 0.2), ylim=(bottom, top), aspect="equal")
     axes.set_axis_off()
     axes.set_title(short(chart.title, 70), fontweight="bold")
-    bar = figure.colorbar(shapes, axes.inset_axes((1.02, 0.05, 0.018, 0.9)), label=chart.scale)
+    bar = figure.colorbar(shapes, axes.inset_axes((1.02, 0.05, 0.018, 0.9)), label=chart.scale, ticks=ticks(4))
     bar.outline.set_linewidth(0.4)

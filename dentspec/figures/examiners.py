@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from dentspec.figures.intervals import Panel, stack
-from dentspec.figures.style import BLUE, RED, Picture, sheet, short
+from dentspec.figures.style import BLUE, RED, Picture, sheet, short, ticks
 from dentspec.results.record import Record
 
 _INDICES = {"exact": "Exact agreement", "within_one_step": "Within one step", "weighted_kappa": "Weighted kappa"}
@@ -33,7 +33,7 @@ def agreement(fit: Record) -> Picture:
         axes.plot(rows["mean"], places, "s", color=BLUE, markersize=3.6)
         axes.plot(rows["observed"], places, "x", color=RED, markersize=4.5)
         axes.set(ylim=(len(places) - 0.4, -0.6), yticks=[])
-        axes.locator_params("x", nbins=4)
+        axes.xaxis.set_major_locator(ticks(4))
         axes.set_title(title, fontweight="bold")
         axes.spines["left"].set_visible(False)
     panels[0].set_yticks(places, labels)
@@ -67,7 +67,7 @@ def biases(fit: Record) -> list[Panel]:
         if len(rows := subgroup_rows(table)[:_MOST_ROWS]):
             labels = [f"{subgroup_name(table, row)} (n = {row['size']:,.0f})" for _, row in rows.iterrows()]
             limits = rows[["q2.5", "mean", "q97.5"]].to_numpy(dtype=float)
-            panels.append(Panel(name, "Mean effect, on the scale of the formula", labels, limits, signed=True))
+            panels.append(Panel(name, "Mean effect, on the scale of the formula", labels, limits, null=0))
     return panels
 
 

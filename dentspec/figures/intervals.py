@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from dentspec.arrays import Floats
-from dentspec.figures.style import BLUE, GREY, number, sheet, short
+from dentspec.figures.style import BLUE, GREY, numbers, sheet, short, ticks
 
-_ROW, _PANEL = 0.175, 0.62  # inches
-_FURTHEST = 50.0  # a log ratio is drawn up to here
+_ROW, _PANEL = 0.175, 0.68  # inches
+_NEAR_ONE = (0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5)
+_FURTHEST = 1e20  # a ratio is drawn up to here
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,8 @@ class Panel:
     title: str
     axis: str
     labels: Sequence[str]
-    limits: Floats  # row by (lower, estimate, upper); logarithms if they are ratios
-    ratios: bool = False
-    signed: bool = False  # whether 0, or a ratio of 1, means no effect
+    limits: Floats  # row by (lower, estimate, upper)
+    null: float | None = None  # the value for no effect; if it is 1 they are ratios, on a log axis
 
 
 def stack(panels: Sequence[Panel]) -> Figure:
@@ -35,21 +35,19 @@ def stack(panels: Sequence[Panel]) -> Figure:
 
 
 def _draw(axes: Axes, panel: Panel) -> None:
-    limits = np.exp(panel.limits.clip(-_FURTHEST, _FURTHEST)) if panel.ratios else panel.limits
+    limits = panel.limits.clip(1 / _FURTHEST, _FURTHEST) if panel.null == 1 else panel.limits
     places, beside = np.arange(len(limits)), axes.get_yaxis_transform()
     axes.hlines(places, limits[:, 0], limits[:, 2], color=BLUE, zorder=3)
     axes.plot(limits[:, 1], places, "s", color=BLUE, markersize=3.6, zorder=3)
-    if panel.signed:
-        axes.axvline(float(panel.ratios), color=GREY, linewidth=0.6, linestyle=(0, (4, 3)))
-    with np.errstate(over="ignore"):
-        printed = np.exp(panel.limits) if panel.ratios else limits
-    for place, label, (low, middle, high) in zip(places, panel.labels, printed, strict=True):
+    if panel.null is not None:
+        axes.axvline(panel.null, color=GREY, linewidth=0.6, linestyle=(0, (4, 3)))
+    for place, label, row in zip(places, panel.labels, panel.limits, strict=True):
         axes.text(-0.02, place, short(label, 36), transform=beside, ha="right", va="center")
-        axes.text(1.03, place, f"{number(middle)} ({number(low)} to {number(high)})", transform=beside, va="center")
-    if panel.ratios:
+        axes.text(1.03, place, "{1} ({0} to {2})".format(*numbers(*row)), transform=beside, va="center")
+    if panel.null == 1:
         _log_axis(axes)
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(ticks(6))
     axes.set(ylim=(len(places) - 0.35, -0.65), yticks=[], xlabel=panel.axis)
     axes.set_title(short(panel.title, 60), fontweight="bold")
     axes.spines["left"].set_visible(False)
@@ -58,7 +56,9 @@ def _draw(axes: Axes, panel: Panel) -> None:
 def _log_axis(axes: Axes) -> None:
     axes.set_xscale("log")
     low, high = axes.get_xlim()
-    marks = (1.0, 2.0, 5.0) if high / low < 500 else (1.0,)
-    axes.xaxis.set_major_locator(MaxNLocator(5) if high / low < 6 else LogLocator(subs=marks, numticks=8))
+    if high / low < 6:
+        axes.xaxis.set_major_locator(ticks(5) if high / low < 1.6 else FixedLocator(_NEAR_ONE))
+    else:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1.0, 2.0, 5.0) if high / low < 3000 else (1.0,), numticks=9))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_locator(NullLocator())

@@ -11,7 +11,7 @@ from scipy import special
 
 from dentspec.arrays import Floats
 from dentspec.criticism.checks import p_value
-from dentspec.criticism.column import is_imputed
+from dentspec.criticism.column import FEWEST_PEOPLE, is_imputed
 from dentspec.criticism.measures import RESIDUAL_PLACES
 from dentspec.criticism.tallies import Tally, tallies
 from dentspec.errors import DentspecError, suggest
@@ -19,9 +19,9 @@ from dentspec.figures.elements import Names, listed, some
 from dentspec.figures.style import BLUE, GREY, PALE, Picture, grid, short
 from dentspec.results.record import Record
 
-_USUAL, _MOST = 9, 48  # panels
+_USUAL, _MOST = 6, 48  # panels
 _BAND = (0.025, 0.5, 0.975)
-_CHARACTERS = 30  # of tick labels that fit under a panel
+_CHARACTERS = 26  # of tick labels that fit under a panel
 
 
 def of_variables(every: list[Tally], variables: Names) -> list[Tally]:
@@ -43,7 +43,7 @@ def residuals(fit: Record, variables: Names = None) -> Picture:
     return _panels(of_variables(tallies(fit, "residuals"), variables), bool(variables), lambda _: _RESIDUALS)
 
 
-type _Panel = tuple[Callable[[Axes, Tally], None], str]  # and how to read it
+type _Panel = tuple[Callable[[Axes, Tally], None], *tuple[str, ...]]  # and how to read it
 
 
 def _panels(every: list[Tally], named: bool, of_kind: Callable[[str], _Panel]) -> Picture:
@@ -55,7 +55,7 @@ def _panels(every: list[Tally], named: bool, of_kind: Callable[[str], _Panel]) -
         of_kind(tally.measure.kind)[0](axes, tally)
     keys = [Line2D([], [], color="black", marker="o", linestyle="none"), Patch(color=PALE)]
     figure.legend(keys, ["Data", "Replicates from the model"], loc="outside lower center", ncols=2)
-    readings = dict.fromkeys(of_kind(tally.measure.kind)[1] for tally in shown)
+    readings = dict.fromkeys(text for tally in shown for text in of_kind(tally.measure.kind)[1:])
     caption = "If the model fits, the data (black) look like its replicates (blue; a band holds 95% of them)."
     return figure, " ".join([caption, *readings]) + some(len(shown), len(every), "panels", "variables")
 
@@ -65,8 +65,10 @@ def _classes(axes: Axes, tally: Tally) -> None:
     low, middle, high = np.sqrt(np.quantile(tally.replicated, _BAND, axis=0))
     axes.bar(places, high - low, 0.8, low, color=PALE, linewidth=0)
     axes.hlines(middle, places - 0.4, places + 0.4, color=BLUE, linewidth=1)
-    axes.plot(places, np.sqrt(tally.observed[0]), "o", color="black", markersize=3, clip_on=False)
-    top = 1.06 * max(high.max(), np.sqrt(tally.observed[0].max()))
+    few = tally.observed[0] < FEWEST_PEOPLE
+    axes.plot(places, np.sqrt(np.where(few, np.nan, tally.observed[0])), "o", color="black", markersize=3)
+    axes.vlines(places[few], 0, np.sqrt(FEWEST_PEOPLE - 1), color="black", linewidth=1)
+    top = 1.06 * max(high.max(), np.sqrt(max(tally.observed[0].max(), FEWEST_PEOPLE)))
     marks = _round_counts(top)
     axes.set(ylim=(0, top), ylabel="Count (square-root scale)")
     axes.set_yticks(np.sqrt(marks), [f"{mark:,.0f}" for mark in marks])
@@ -78,16 +80,19 @@ def _classes(axes: Axes, tally: Tally) -> None:
         taken = places[1 :: -(-(max(map(len, labels)) + 1) * len(labels) // _CHARACTERS)]
         axes.set_xticks(taken - 0.5, [labels[place].lstrip("≥") for place in taken])
     else:
-        taken = places[:: -(-(max(map(len, labels)) + 1) * len(labels) // (_CHARACTERS + 6))]
+        taken = places[:: -(-(max(map(len, labels)) + 1) * len(labels) // _CHARACTERS)]
+        taken = taken + places[-1] - taken[-1] if not labels[0].startswith("0") else taken
         axes.set_xticks(taken, [labels[place] for place in taken])
     axes.set_xlabel(f"Positives per {short(measure.about, 16)}" if measure.about else "Recorded value")
 
 
 def _round_counts(top: float) -> Floats:
-    """Round numbers whose square roots are about evenly spaced below `top`."""
-    rough = np.maximum((top * np.linspace(0.2, 1, 5)) ** 2, 1)
-    unit = 10 ** np.floor(np.log10(rough))
-    return np.unique([0, *(rough // unit * unit)])
+    """Round numbers whose square roots are well apart, and below `top`."""
+    marks = [0.0]
+    for mark in np.outer(10.0 ** np.arange(9), [1, 2, 5]).ravel():
+        if np.sqrt(marks[-1]) + 0.1 * top <= np.sqrt(mark) <= top:
+            marks.append(mark)
+    return np.array(marks)
 
 
 def _calibration(axes: Axes, tally: Tally) -> None:
@@ -117,8 +122,9 @@ def _pairs(axes: Axes, tally: Tally) -> None:
     )
     axes.axvline(tally.observed[0], color="black", marker="o", markevery=[1], clip_on=False)
     axes.set(xlabel=f"Positive pairs in {short(tally.measure.about, 16)}", yticks=[])
-    axes.set_title(f"p = {p_value(tally.observed, tally.replicated):.2f}", loc="right", fontsize=8)
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    p = p_value(tally.observed, tally.replicated)
+    axes.set_title("p < 0.01" if p < 0.01 else "p > 0.99" if p > 0.99 else f"p = {p:.2f}", loc="right", fontsize=8)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
     axes.spines["left"].set_visible(False)
 
@@ -135,10 +141,16 @@ def _quantiles(axes: Axes, tally: Tally) -> None:
     axes.set(xlabel="Normal quantile", ylabel="Residual less that quantile")
 
 
-_FREQUENCIES = "A rootogram counts each value; its outer classes take in all the values beyond them."
+_FREQUENCIES = (
+    "A rootogram counts each value, with the extremes pooled. "
+    f"A count under {FEWEST_PEOPLE} is drawn as a line from 0 to {FEWEST_PEOPLE - 1}, to give no one away."
+)
 PANELS: dict[str, _Panel] = {
-    "calibration": (_calibration, "Calibration compares each tenth of the units, by predicted probability, with it."),
-    "totals": (_classes, "Too many units with few or many positives mean that a group effect is missing."),
+    "calibration": (
+        _calibration,
+        "In a calibration plot each point is a tenth of the units, by predicted probability.",
+    ),
+    "totals": (_classes, "Too many units with few or many positives suggest a missing group effect.", _FREQUENCIES),
     "pairs": (_pairs, "Too many positive pairs of neighbors mean that the model misses their dependence."),
     "frequencies": (_classes, _FREQUENCIES),
     "histogram": (_classes, _FREQUENCIES),

@@ -4,9 +4,10 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from math import floor, inf, log10
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 from dentspec.errors import DentspecError, DentspecWarning
-from dentspec.results.atomic import replace_files
+from dentspec.results.atomic import replace_files, writing
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -44,6 +47,8 @@ _SETTINGS: dict[Any, Any] = {
     "ytick.major.width": 0.6,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
+    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.07,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # journals refuse Type 3
     "svg.fonttype": "none",
@@ -103,9 +108,24 @@ def short(text: object, most: int = 44) -> str:
     return line if len(line) <= most else f"{line[: most // 2]}…{line[len(line) - (most - 1) // 2 :]}"
 
 
-def number(value: float) -> str:
-    text = f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:#.3g}" if abs(value) >= 1 else f"{value:#.2g}"
-    return re.sub("^-", "\N{MINUS SIGN}", text.removesuffix(".") if value else "0")
+def numbers(*values: float) -> list[str]:
+    """Related numbers, to as many decimals as tell the highest from the lowest. Only 0 is written as 0."""
+    gap = max(values) - min(values)
+    shared = -floor(log10(gap / 2)) if 0 < gap < inf else 2
+    return [_number(value, max(shared, 2 * (gap < 20))) for value in values]
+
+
+def _number(value: float, decimals: int) -> str:
+    if decimals > 6 or not abs(value) < 1e6:
+        text = f"{value:.3g}"
+    else:
+        text = f"{value:,.{decimals}f}"
+        text = f"{value:.1g}" if value and not text.strip("-0.") else text
+    return re.sub("^-", "\N{MINUS SIGN}", text)
+
+
+def ticks(most: int) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=3)
 
 
 def format_of(file: Path) -> str:
@@ -115,23 +135,28 @@ def format_of(file: Path) -> str:
     return kind
 
 
-def refuse_to_replace(file: Path) -> None:
-    if os.path.lexists(file):
-        raise DentspecError(f"{file} exists already", hint="choose another name, or overwrite it with --overwrite")
+def check_target(file: Path, overwrite: bool) -> None:
+    format_of(file)
+    with writing(file.parent):
+        if file.is_dir():
+            raise DentspecError(f"{file} is a folder, where a file must go", hint="choose another name")
+    if os.path.lexists(file) and not overwrite:
+        hint = "choose another name, or replace it with --overwrite (overwrite=True in Python)"
+        raise DentspecError(f"{file} exists already", hint=hint)
 
 
-def render(figure: Figure, file: Path) -> bytes:
+def render(figure: Figure, file: Path, warn: Callable[[str], None] | None = None) -> bytes:
     kind, picture = format_of(file), io.BytesIO()
     options: dict[str, Any] = {"pil_kwargs": {"compression": "tiff_lzw"}} if kind.startswith("tif") else {}
     figure.savefig(picture, format=kind, dpi=_DPI, **options)
     if kind != "svg" and (missing := _undrawable(figure)):
         message = f"{file.name}: no font here has {short(missing, 12)}; install Noto Sans CJK, or write .svg"
-        warnings.warn(message, DentspecWarning, stacklevel=2)
+        (warn or partial(warnings.warn, category=DentspecWarning))(message)
     return picture.getvalue()
 
 
 def _undrawable(figure: Figure) -> str:
-    used = {character for text in figure.findobj(mpl.text.Text) for character in text.get_text() if character > "~"}
+    used = {character for text in figure.findobj(Text) for character in text.get_text() if character > "~"}
     fonts = [font_manager.get_font(font_manager.findfont(name)) for name in _families()[:-1]]
     return "".join(sorted(c for c in used if not any(font.get_char_index(ord(c)) for font in fonts)))
 

@@ -7,6 +7,7 @@ from matplotlib.patches import Patch
 from scipy.interpolate import PchipInterpolator
 
 from dentspec.arrays import Floats
+from dentspec.criticism.column import FEWEST_PEOPLE
 from dentspec.criticism.survival import Curves, curves, factors
 from dentspec.criticism.tallies import Tally, tallies, tally
 from dentspec.criticism.turnbull import turnbull
@@ -16,7 +17,7 @@ from dentspec.figures.predictive import of_variables
 from dentspec.figures.style import COLOURS, GREY, Picture, grid, short
 from dentspec.results.record import Record
 
-_MOST_CORNERS = 200  # of an estimate; with more, it is drawn at evenly spaced times
+_MARKS = 20  # times at which an estimate is shown, unless it falls only at a few visits
 
 
 def drawable(fit: Record) -> list[Tally]:
@@ -61,18 +62,18 @@ def survival(fit: Record, variables: Names = None, by: str | None = None) -> Pic
             xlim=(times[0], times[-1]), ylim=(0, 1.02), xlabel=short(column.name, 30), yticks=[0, 0.25, 0.5, 0.75, 1]
         )
         if (place := axes.get_subplotspec()) and place.is_first_col():
-            axes.set_ylabel("Share without the event" if times[0] == 0 else "Share above")
+            axes.set_ylabel("Share without the event" if column.variable.family.support[0] == 0 else "Share above")
     keys = [
         Line2D([], [], color=GREY),
         Patch(color=GREY, alpha=0.25, linewidth=0),
-        Line2D([], [], color="black", linewidth=0.8),
+        Line2D([], [], color="black", marker="o", markersize=2.5, linestyle="none"),
     ]
-    figure.legend(keys, ["Model", "95% credible band", "Turnbull"], loc="outside lower center", ncols=3)
+    figure.legend(keys, ["Model", "95% credible band", "Turnbull estimate"], loc="outside lower center", ncols=3)
     caption = (
         "The coloured curve is the model's, averaged over the covariates and fitted group effects of the units in that "
-        "panel, so it can be compared with Turnbull's estimate (black), which uses no model. That is dotted where the "
-        "data cannot say just when it falls, and has sampling error of its own, which the band leaves out. Differences "
-        "between panels are not adjusted for the other covariates."
+        "panel, so it can be compared with Turnbull's estimate (black), which uses no model. That is shown at "
+        "the visits, or else at evenly spaced times. It has sampling error of its own, which the band leaves out. "
+        "Differences between panels are not adjusted for the other covariates."
     )
     return figure, caption + some(1, len(every), "variables", "variables")
 
@@ -84,11 +85,20 @@ def _turnbull(axes: Axes, low: Floats, high: Floats, times: Floats) -> None:
     corners = np.column_stack([found.low[falls].clip(times[0]), found.high[falls]]).ravel()
     end = found.low[-1] if np.isinf(found.high[-1]) else max(times[-1], found.high[-1])
     x, y = np.array([times[0], *corners, end]), np.repeat([1, *after], 2)
-    if len(x) > _MOST_CORNERS:
-        axes.plot(times, np.interp(times, x, y), color="black", linewidth=0.8)
-        return
-    unsure = np.flatnonzero((np.diff(x) > 0) & (np.diff(y) < 0)) + 1
-    axes.plot(x, y, color="black", linewidth=0.7, linestyle="dotted")
-    axes.plot(np.insert(x, unsure, np.nan), np.insert(y, unsure, np.nan), color="black", linewidth=0.8)
-    if len(unsure) <= 20:  # between visits on a schedule, it is known only at the visits
-        axes.plot(x[unsure], y[unsure], "o", color="black", markersize=2)
+    ends, counts = np.unique(np.concatenate([low, high[low < high]]), return_counts=True)
+    if len(np.unique(corners)) > _MARKS or np.isin(corners, ends[counts < FEWEST_PEOPLE]).any():
+        # Steps at people's own times would give those away.
+        marks = np.linspace(times[0], times[-1], _MARKS + 1)[1:]
+        heights = np.interp(marks, x, y, right=np.nan)
+    else:
+        marks = np.unique(corners[corners > times[0]])
+        heights = np.interp(marks, x, y)
+    axes.plot(
+        marks,
+        heights,
+        "o",
+        color="black",
+        markersize=2.5,
+        clip_on=bool(marks.max(initial=0) > times[-1]),
+        in_layout=False,
+    )

@@ -3,19 +3,19 @@
 import numpy as np
 from arviz_stats.base import array_stats
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from dentspec.criticism.priors import Density, densities
 from dentspec.figures.elements import Element, Names, chosen, elements, some, usual
-from dentspec.figures.style import BLUE, PALE, RED, Picture, grid, short
+from dentspec.figures.style import BLUE, PALE, RED, Picture, grid, short, ticks
 from dentspec.results.record import Record
 
 _USUAL, _MOST = 9, 48
 
 
 def with_priors(fit: Record) -> list[Element]:
+    """A term's own prior probability of inclusion learns from just one indicator, so it is shown only if named."""
     known = densities(fit.model) if fit.replayable else {}
-    return [element for element in usual(fit) if element.name in known]
+    return [element for element in usual(fit) if element.name in known and ".inclusion(" not in element.base]
 
 
 def prior(fit: Record, parameters: Names = None) -> Picture:
@@ -59,7 +59,13 @@ def _draw(axes: Axes, element: Element, density: Density) -> None:
     axes.plot(along, own, color=RED, linestyle="dashed", zorder=3)
     top = 1.08 * min(max(heights.max(), own.max()), 2 * heights.max())
     axes.set(xlim=ends, ylim=(-0.03 * top, top), yticks=[])
-    power = f"^{density.prior.power} " if density.prior.power != 1 else ""
-    axes.set_title(f"{short(element.name, 32)}\n{short(f'{power}~ {density.prior}', 32)}", fontsize=8)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    stated = density.prior
+    arguments = ", ".join(f"{value:.4g}" for value in stated.constants or ())
+    written = (
+        {2: "variance ", -2: "precision "}.get(stated.power, "")
+        + f"~ {stated.name}"
+        + f"({arguments})" * bool(arguments)
+    )
+    axes.set_title(f"{short(element.name, 36)}\n{short(written, 36)}", fontsize=7.5)
+    axes.xaxis.set_major_locator(ticks(4))
     axes.spines["left"].set_visible(False)
