@@ -56,6 +56,11 @@ class Model:
     def __repr__(self) -> str:
         return self.spec.text
 
+    def _repr_html_(self) -> str:
+        from dentspec.report.notebook import model_html
+
+        return model_html(self.spec.text)
+
     def check(self, data: Source | None = None, *, plot: str | os.PathLike[str] | None = None) -> str:
         """Validate the spec and the data; describe the model, every prior, and the counts per level.
 

@@ -1,5 +1,7 @@
 """Teeth are seldom lost at random, so results describe the remaining ones. This says how much that may matter."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from dentspec.dental.numbering import ARCH_LENGTH, arch_position, dentition, jaw
 from dentspec.errors import Caution
 from dentspec.model.model import BoundModel
 
+_TABLE, _AMONG = "missing_teeth", "remaining teeth"
 _PLACES = 2 * ARCH_LENGTH
 _PRIMARY_PLACES = 5  # in a quadrant
 # A place that is recorded in fewer of the mouths, such as a stray third molar, is not part of the examination.
@@ -46,10 +49,10 @@ def analyse(fitted: Fitted) -> Findings:
             (outcome.name, mouth.name, float(mouth.size), float((shares > 0).sum()), shares.mean(), correlation)
         )
     if rows:
-        findings.tables["missing_teeth"] = pd.DataFrame(rows, columns=_COLUMNS)
+        findings.tables[_TABLE] = pd.DataFrame(rows, columns=_COLUMNS)
         name, _, mouths, lacking, share, correlation = max(rows, key=lambda row: abs(np.nan_to_num(row[-1])))
         message = (
-            f"these results are among remaining teeth: {lacking:,.0f} of {mouths:,.0f} mouths have absent or blank "
+            f"these results are among {_AMONG}: {lacking:,.0f} of {mouths:,.0f} mouths have absent or blank "
             f"teeth, {share:.1%} of all teeth"
         )
         if not np.isnan(correlation):
@@ -57,6 +60,11 @@ def analyse(fitted: Fitted) -> Findings:
         hint = "if the worst teeth are the ones lost, the results understate disease and its causes"
         findings.cautions.append(Caution(message, next(v.span for v in outcomes if v.name == name), hint))
     return findings
+
+
+def among(tables: Container[str]) -> str:
+    """What the results of a fit with these tables are restricted to, if anything."""
+    return _AMONG if _TABLE in tables else ""
 
 
 def _mouths(model: BoundModel, tooth: syntax.Name, places: Ints) -> Level | None:

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from dentspec.cli import check, compare, compile, examples, fit, plot, predict, refit, simulate, study
+from dentspec.cli import check, compare, compile, examples, fit, plot, predict, refit, report, simulate, study
 from dentspec.cli.common import BAD_INPUT, DONE, INTERRUPTED, tell
 from dentspec.errors import DentspecError
 
-_COMMANDS = (check, compile, fit, plot, predict, compare, refit, simulate, study, examples)
+_COMMANDS = (check, compile, fit, report, plot, predict, compare, refit, simulate, study, examples)
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -4,6 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dentspec.cli.common import DONE, NOT_CONVERGED, add_overwrite, add_plain, add_spec, model_of, tell
+from dentspec.cli.report import add_report
+from dentspec.results.manifest import REPORT
 
 HELP = "sample until the chains converge, and save the results"
 
@@ -40,10 +42,12 @@ def run(arguments: Namespace) -> int:
         overwrite = make_way(folder, arguments.overwrite, arguments.resume)
         fit = model_of(arguments).fit(arguments.data, random_seed=arguments.seed, progress=True, **chosen)
         try:
-            fit.save(folder, overwrite)
+            fit.write(folder, overwrite, [] if arguments.no_report else [REPORT])
         finally:  # even with a full disk there is the summary
             print(fit)
         if fit.converged:
             (folder / CHECKPOINT).unlink(missing_ok=True)
-    tell(f"Wrote the results to {arguments.out}. The folder holds the data that the model used.")
+        tell(f"Wrote the results to {arguments.out}. The folder holds the data that the model used.")
+        if not arguments.no_report:
+            add_report(fit, arguments.out)
     return DONE if fit.converged else NOT_CONVERGED

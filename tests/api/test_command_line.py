@@ -18,7 +18,9 @@ def examples(tmp_path, capsys):
 
 def test_the_arrest_example_recovers_the_truth_it_was_simulated_from(examples):
     require("pyjags")
-    assert main(["fit", str(examples / "arrest.dspec"), "--out", str(examples / "fit"), "--seed", "1"]) == 0
+    assert (
+        main(["fit", str(examples / "arrest.dspec"), "--out", str(examples / "fit"), "--seed", "1", "--no-report"]) == 0
+    )
     summary = pd.read_csv(examples / "fit" / "summary.csv", index_col="parameter")
     assert list(summary) == ["mean", "sd", "q2.5", "median", "q97.5", "mcse", "ess_bulk", "ess_tail", "r_hat"]
     truth = {
@@ -41,6 +43,7 @@ def test_the_arrest_example_recovers_the_truth_it_was_simulated_from(examples):
 
 def test_a_short_fit_is_written_with_status_3_and_an_earlier_fit_is_kept(examples, capsys):
     fit = ["fit", str(examples / "arrest.dspec"), "--out", str(examples / "fit"), "--warmup", "20", "--draws", "20"]
+    fit.append("--no-report")
     assert main(fit) == 3
     assert "NOT CONVERGED" in capsys.readouterr().err
     first = (examples / "fit" / "summary.csv").read_bytes()

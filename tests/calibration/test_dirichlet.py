@@ -115,7 +115,7 @@ def test_counts_fall_into_their_subgroups_and_the_concentration_is_estimated(eng
 
 def test_the_example_finds_where_each_examiner_is_biased(tmp_path):
     require("pyjags")
-    dentspec.load(SPECS / "calibration.dspec").fit(random_seed=1, chains=1, draws=400).save(tmp_path)
+    dentspec.load(SPECS / "calibration.dspec").fit(random_seed=1, chains=1, draws=400).save(tmp_path, report=False)
     fit = dentspec.open_fit(tmp_path)
     groups = fit.tables["probed.bias.subgroups"].query("subgroup != 'singleton'").set_index(["examiner", "subgroup"])
     assert abs(groups.loc[("A", "1"), "mean"]) < 0.06 and groups.loc[("A", "1"), "share"] > 0.95

@@ -92,7 +92,9 @@ def test_the_command_writes_a_safe_table_and_flags_unconverged_fits(tmp_path, ca
     monkeypatch.chdir(tmp_path)
     for name, formula in (("=plain", "x"), ("selected", "select(x)")):
         with pytest.warns(dentspec.DentspecWarning):
-            dentspec.parse(f"yes ~ bernoulli({formula})").fit(TABLE, random_seed=1, chains=2, draws=100).save(name)
+            dentspec.parse(f"yes ~ bernoulli({formula})").fit(TABLE, random_seed=1, chains=2, draws=100).save(
+                name, report=False
+            )
     words = ["compare", "=plain", "selected", "--no-refit", "--out", "table.csv"]
     assert main(words) == 3
     shown, table = capsys.readouterr(), pd.read_csv("table.csv", index_col="fit")

@@ -31,7 +31,7 @@ def test_jags_and_the_evaluator_agree(frame):
 
 
 def test_a_fit_keeps_the_names_and_reopens(frame, tmp_path):
-    dentspec.parse(SPEC).fit(frame, random_seed=1).save(tmp_path)
+    dentspec.parse(SPEC).fit(frame, random_seed=1).save(tmp_path, report=False)
     summary = dentspec.open_fit(tmp_path).summary()
     np.testing.assert_allclose(summary.loc[[f"var.{name}" for name in NAMES], "mean"], range(len(NAMES)), atol=0.2)
     assert {"var.if[two lines]", 'var.if["[k]"]'} <= set(summary.index)

@@ -55,7 +55,7 @@ def test_quantities_of_one_level_are_matched_by_unit(awkward_fit):
 @pytest.mark.parametrize("which", ["fit", "awkward_fit"])
 def test_a_reopened_fit_equals_the_saved_one(which, request, tmp_path):
     fit = request.getfixturevalue(which)
-    fit.save(tmp_path / "new" / "out")
+    fit.save(tmp_path / "new" / "out", report=False)
     again = open_fit(str(tmp_path / "new" / "out"))
     (tmp_path / "new" / "out" / "posterior.nc").write_bytes(b"")  # nothing is read later
     pd.testing.assert_frame_equal(again.summary(), fit.summary(), check_exact=True)
@@ -65,12 +65,12 @@ def test_a_reopened_fit_equals_the_saved_one(which, request, tmp_path):
         pd.testing.assert_frame_equal(again.units[level], table, check_exact=True)
     for name in ("converged", "verdict", "cautions", "engine", "settings", "versions", "spec_text", "code"):
         assert getattr(again, name) == getattr(fit, name)
-    again.save(tmp_path / "copy")
+    again.save(tmp_path / "copy", report=False)
     assert str(open_fit(tmp_path / "copy")) == str(fit)
 
 
 def test_saved_files_are_safe_and_arviz_reads_them(awkward_fit, tmp_path):
-    awkward_fit.save(tmp_path)
+    awkward_fit.save(tmp_path, report=False)
     assert {path.name for path in (tmp_path / "units").iterdir()} == {"a_b.csv", "a_b_2.csv", "con_2.csv", "unit.csv"}
     for path in tmp_path.rglob("*.csv"):
         with path.open(encoding="utf-8", newline="") as text:
@@ -101,7 +101,7 @@ def edited(**changes):
     ],
 )
 def test_a_damaged_fit_is_refused(fit, tmp_path, file, damage, message):
-    fit.save(tmp_path)
+    fit.save(tmp_path, report=False)
     path = tmp_path / file
     path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
     with pytest.raises(DentspecError, match=message):
@@ -116,7 +116,7 @@ def test_sampler_statistics_and_thinned_effects_have_groups_of_their_own(monkeyp
     assert fit.idata.sample_stats["diverging"].dtype == bool
     assert fit.idata.sample_stats["diverging"].shape == (1, 40)
     assert fit.idata.posterior_units["y.effect(child)"].shape == (1, 10, 6)
-    fit.save(tmp_path)
+    fit.save(tmp_path, report=False)
     xr.testing.assert_identical(open_fit(tmp_path).idata, fit.idata)
 
 
@@ -124,7 +124,7 @@ def test_sampler_statistics_and_thinned_effects_have_groups_of_their_own(monkeyp
 def test_a_single_draw_is_summarised_and_not_converged(tmp_path):
     program = groups()
     run = sample(program, "jags", Settings(seed=1, chains=1, warmup=0, draws=1))
-    Fit.from_run(run, program, spec_text="", code="", description="", cautions=[]).save(tmp_path)
+    Fit.from_run(run, program, spec_text="", code="", description="", cautions=[]).save(tmp_path, report=False)
     fit = open_fit(tmp_path)
     assert "too few draws to judge y.mu" in str(fit)
     assert fit.summary()["sd"].isna().all()

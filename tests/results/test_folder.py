@@ -15,7 +15,7 @@ def contents(folder):
 
 
 def test_an_earlier_fit_is_replaced_only_when_asked_and_other_files_stay(fit, awkward_fit, tmp_path):
-    awkward_fit.save(tmp_path)
+    awkward_fit.save(tmp_path, report=False)
     mine = {"notes.txt": b"mine", "units/child.csv": b"mine too"}
     for name, content in mine.items():
         (tmp_path / name).write_bytes(content)
@@ -25,7 +25,7 @@ def test_an_earlier_fit_is_replaced_only_when_asked_and_other_files_stay(fit, aw
             attempt(tmp_path, False)
     check_destination(tmp_path, True)
     assert contents(tmp_path) == before
-    fit.save(tmp_path, overwrite=True)
+    fit.save(tmp_path, overwrite=True, report=False)
     assert open_fit(tmp_path).units["child"].equals(fit.units["child"])
     assert mine.items() <= contents(tmp_path).items()
     assert sorted(path.name for path in (tmp_path / "units").iterdir()) == ["child.csv", "child_2.csv"]

@@ -75,5 +75,5 @@ def test_a_fit_of_format_1_opens_whole_and_says_what_it_cannot_do(tmp_path):
     assert list(fit.units["g"]["g"]) == ["a", "b", "c"] and not fit.prior_only
     with pytest.raises(dentspec.DentspecError, match="format 1, which kept no data"):
         _ = fit.model
-    fit.save(tmp_path)
+    fit.save(tmp_path, report=False)
     pd.testing.assert_frame_equal(dentspec.open_fit(tmp_path).summary(), fit.summary())

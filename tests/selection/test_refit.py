@@ -24,7 +24,9 @@ def saved(folder, text, **settings):
         table.loc[row, name] = np.nan
     table.to_csv(folder / "table.csv", index=False)
     (folder / "full.dspec").write_text(text)
-    dentspec.load(folder / "full.dspec").fit(chains=1, draws=200, random_seed=1, **settings).save(folder / "fit")
+    dentspec.load(folder / "full.dspec").fit(chains=1, draws=200, random_seed=1, **settings).save(
+        folder / "fit", report=False
+    )
     return folder / "fit"
 
 

@@ -1,0 +1,147 @@
+"""A draft of a paper's methods paragraph. It says only what the fit records."""
+
+import re
+from collections.abc import Iterator
+
+from dentspec.analysis.missing_teeth import among
+from dentspec.analysis.ratios import coefficients, in_words
+from dentspec.criticism.column import is_imputed
+from dentspec.engines.rule import MOST_INDICATOR_ERROR, MOST_R_HAT
+from dentspec.features.autologistic.term import Neighbors
+from dentspec.features.misclassified.reading import Misclassified
+from dentspec.features.terms.dirichlet import Dirichlet
+from dentspec.features.terms.fixed import Fixed
+from dentspec.features.terms.selection import Selected
+from dentspec.model.model import BoundModel
+from dentspec.model.predictor import Predictor
+from dentspec.model.terms import GroupTerm, Term
+from dentspec.model.variable import Variable
+from dentspec.report.phrases import recording
+from dentspec.results.record import Record
+from dentspec.syntax.spec import Relation
+
+_ENGINES = {"jags": ("JAGS, through pyjags", "pyjags"), "nuts": ("the No-U-Turn sampler of NumPyro", "numpyro")}
+_MOST_PRIORS = 6
+
+
+def paragraph(fit: Record) -> str:
+    sentences = [*_data(fit.model), *_model(fit.model), *_priors(fit.model)] if fit.replayable else []
+    return " ".join(filter(None, [*sentences, *_sampling(fit), *_reporting(fit)]))
+
+
+def _named(names: list[str]) -> str:
+    return in_words([f"`{name}`" for name in names])
+
+
+def _data(model: BoundModel) -> Iterator[str]:
+    levels = [f"{level.size:,} units of `{level.name}`" for level in reversed(model.levels)]
+    units = f" on {in_words(levels)}" if levels else ""
+    yield f"We fitted a Bayesian model to {model.data.size:,} rows of data{units}."
+
+
+def _model(model: BoundModel) -> Iterator[str]:
+    variables, imputed = {variable.name: variable for variable in model.variables}, list[str]()
+    for relation in model.relations:
+        own = [variables[name.name] for name in relation.names]
+        if all(map(is_imputed, own)):
+            imputed += [variable.name for variable in own]
+        elif isinstance(own[0].family, Misclassified):
+            yield from (_reading(v.family, relation) for v in own if isinstance(v.family, Misclassified))
+        else:
+            yield from (_regression(own), recording(relation))
+    readings = [v.family.truth.name for v in model.variables if isinstance(v.family, Misclassified)]
+    if len(set(readings)) < len(readings):
+        yield "The readings were assumed independent given the true value."
+    if imputed:
+        yield f"Blanks in {_named(imputed)} were imputed within the model, assuming that they are missing at random."
+
+
+def _regression(variables: list[Variable]) -> str:
+    first, names = variables[0], _named([variable.name for variable in variables])
+    subject = f"the unobserved {names}" if first.latent and not first.informed else names
+    family, _, details = (
+        first.family.describe().replace("bernoulli", "Bernoulli").replace("pois", "Pois").partition(", ")
+    )
+    terms = "; ".join(_terms(first.family.predictors[0]))
+    how = f"{'jointly ' * (len(variables) > 1)}as {family}{details and f' ({details})'}"
+    return f"We modelled {subject} {how}{terms and f', with {terms}'}."
+
+
+def _terms(predictor: Predictor) -> Iterator[str]:
+    kinds: dict[str, list[str]] = {}
+    for term in predictor.terms:
+        if term.name != "Intercept":
+            phrase, name = _kind(term)
+            kinds.setdefault(phrase, []).append(name)
+    return (phrase.format(_named(list(dict.fromkeys(names)))) for phrase, names in kinds.items())
+
+
+def _kind(term: Term) -> tuple[str, str]:
+    if isinstance(term, Neighbors):
+        return f"{'centred ' * (term.amount.centre != 0)}dependence on the neighbors in {{}}", term.amount.graph.name
+    if isinstance(term, Selected):
+        return "spike-and-slab selection among {}", term.name
+    if isinstance(term, Fixed):
+        return "coefficients for {}", term.name
+    if isinstance(term, GroupTerm):
+        return "normal group effects for {}", term.name
+    if isinstance(term, Dirichlet):
+        return f"a Dirichlet process, truncated at {term.size} atoms, for {{}}", term.name
+    return "the term {}", term.name
+
+
+def _reading(family: Misclassified, relation: Relation) -> str:
+    text = f"`{family.variable.name}` was treated as a misclassified reading of `{family.truth.name}`"
+    if all(rate.constant for rate in family.rates):
+        return f"{text}, with fixed sensitivity and specificity."
+    options = [option for option in relation.family.options if option.name in ("by", "sensitivity", "specificity")]
+    text += f", with unknown sensitivity and specificity{f' ({_named(list(map(str, options)))})' if options else ''}"
+    if family.validation:
+        source = f"{len(family.validation.rows):,} validation readings"
+        text += f" estimated from {source} alone" if family.cut else f" estimated jointly with {source}"
+    return f"{text}."
+
+
+def _priors(model: BoundModel) -> Iterator[str]:
+    stated: dict[str, list[str]] = {}
+    for parameter in model.parameters:
+        for _, name, prior in parameter.elements():
+            if prior.span:
+                text = f"a fixed value of {prior}" if prior.fixed else str(prior)
+                stated.setdefault(text, []).append(name + (f"^{prior.power}" if prior.power != 1 else ""))
+    if not stated:
+        yield "All priors were dentspec's defaults, which are proper, weakly informative and scaled to the data."
+        return
+    parts = [f"{p} for {_named(n) if len(n) < 3 else f'{len(n)} parameters'}" for p, n in stated.items()]
+    yield f"We specified {in_words(parts) if len(parts) <= _MOST_PRIORS else 'the priors in the table'}."
+    if not all(parameter.stated for parameter in model.parameters):
+        yield "The other priors were dentspec's defaults, which are proper, weakly informative and scaled to the data."
+
+
+def _sampling(fit: Record) -> Iterator[str]:
+    sampler, package = _ENGINES[fit.engine]
+    extent = re.sub(r"; engine \w+, seed", ", with seed", fit.verdict.splitlines()[-1])
+    target = "the priors alone, ignoring the outcomes," if fit.prior_only else "the posterior"
+    software = f"dentspec {fit.versions['dentspec']} and {sampler} {fit.versions.get(package, '')}"
+    yield f"We sampled {target} with {software.strip()}: {extent}"
+    if not fit.converged:
+        yield "THE CHAINS DID NOT CONVERGE, so these results must not be reported."
+        return
+    text = (
+        f"R-hat was at most {MOST_R_HAT}, and the bulk and tail effective sample sizes at least {fit.settings.ess:,},"
+    )
+    indicators = f"; indicators had Monte Carlo errors of at most {MOST_INDICATOR_ERROR}"
+    yield f"{text} for every summarised continuous parameter{indicators * ('indicators' in fit.verdict)}."
+
+
+def _reporting(fit: Record) -> Iterator[str]:
+    yield "Intervals are equal-tailed 95% credible intervals."
+    kinds = (
+        {(c.outcome, c.conditional_on) for c in coefficients(fit.model).values() if c.measure} if fit.replayable else ()
+    )
+    if kinds:
+        yield "Ratios are posterior medians."
+    for given in sorted({given for _, given in kinds if given}):
+        yield f"Those for {_named(sorted(name for name, own in kinds if own == given))} are conditional on {given}."
+    if among(fit.tables):
+        yield f"All results are among {among(fit.tables)}."

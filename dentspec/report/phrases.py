@@ -1,0 +1,28 @@
+"""Sentences about a variable, shared by the equations and the methods paragraph."""
+
+from dentspec.model.variable import Variable
+from dentspec.syntax.spec import Relation
+
+
+def role(variable: Variable) -> str:
+    if variable.latent and not variable.informed:
+        return f"`{variable.name}` is latent: it is never observed directly."
+    if variable.needed:
+        return (
+            f"Unrecorded values of `{variable.name}` ({int((~variable.known).sum()):,}) are imputed within the model."
+        )
+    return ""
+
+
+def recording(relation: Relation) -> str:
+    options = {option.name: option.value for option in relation.family.options}
+    top = f", with {options['top']} standing for all larger ones" if "top" in options else ""
+    sentences = {
+        "between": "Values are interval-censored: known only to lie in `{}`.",
+        "event": "Values are right-censored where `{}` is 0.",
+        "floor": f"Values are rounded down to steps of {{}}{top}, and the likelihood allows for that.",
+        "round": f"Values are rounded to steps of {{}}{top}, and the likelihood allows for that.",
+    }
+    return " ".join(
+        sentence.replace("{}", str(options[name])) for name, sentence in sentences.items() if name in options
+    )
