@@ -35,8 +35,13 @@ class _Column:
         size = len(self.labels)
         if _ONLY_WHO.fullmatch(self.name):
             return self.is_key or size > 2
-        many = size > _MANY and self.is_factor and not all(re.fullmatch(r"\d\d?", label) for label in self.labels)
-        return size > _FEW and bool(self.is_key or self.is_thin or many or _PARTLY_WHO.search(self.name))
+        many = size > _MANY and not self._all(r"\d\d?")
+        serial = self._all(r".*\d{3}.*") and not self._all(r"(19|20)\d\d(\D.*)?|\D*\d+[05]\D*")  # not years or doses
+        by_labels = self.is_factor and (many or serial)
+        return size > _FEW and bool(self.is_key or self.is_thin or by_labels or _PARTLY_WHO.search(self.name))
+
+    def _all(self, pattern: str) -> bool:
+        return all(re.fullmatch(pattern, label) for label in self.labels)
 
 
 def identifiers(fit: Record, dimensions: Labels) -> Labels:

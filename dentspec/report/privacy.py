@@ -45,8 +45,8 @@ class Privacy:
             for element in elements
             if not self.is_clean(element.name) or (element.dimension.endswith("_of") and element.label in self._labels)
         }
-        for base in {element.base for element in elements if element.name in self.hidden and element.label}:
-            self._rules.insert(0, (re.compile(rf"({re.escape(base)}){_LABEL}"), rf"\1[{WITHHELD}]"))
+        if self.hidden:
+            self._rules.insert(0, (re.compile(rf"(?<!\w)(?:{_any_of(self.hidden)})(?!\w)"), WITHHELD))
 
     def scrub(self, text: str) -> str:
         for pattern, replacement in self._rules:
@@ -84,7 +84,7 @@ def without_folders(spec_text: str) -> str:
 
 def _literals(columns: Iterable[str]) -> list[tuple[re.Pattern[str], str]]:
     """Values that stand beside an identifier's name, as in `keep child != 17`: those rows are not even in the fit."""
-    name = rf"(?<![\w.])`?(?:factor\()?(?:{'|'.join(map(re.escape, columns))})(?!\w)\)?`?"
+    name = rf"(?<![\w.])`?(?:factor\()?(?:{_any_of(columns)})(?!\w)\)?`?"
     rules = {
         rf"({name}\s*(?:[=!]=|in\b)\s*){_VALUES}": rf"\1{WITHHELD}",
         rf"{_VALUE}(\s*[=!]=\s*{name})": rf"{WITHHELD}\1",
@@ -105,5 +105,8 @@ def _spellings(labels: Iterable[str], texts: list[str]) -> list[tuple[re.Pattern
         for label in labels
         if len(label) > (4 if label.replace(".", "").isdigit() else 2) and set(_WORD.findall(label) or [""]) <= words
     }
-    choices = "|".join(map(re.escape, sorted(present, key=len, reverse=True)))
-    return [(re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{choices})(?![^\W_])"), WITHHELD)] if present else []
+    return [(re.compile(rf"(?<![^\W_])(?<!\d\.)(?:{_any_of(present)})(?![^\W_])"), WITHHELD)] if present else []
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
