@@ -32,7 +32,7 @@ class Kernel:
         """`moved` gives the sizes of the unknowns that trajectories move, if `space` has others after them."""
         self._task, self._space = task, space or Unconstrained(task.graph)
         self.size, self.dense = sum(self._space.sizes), dense_size(self._space.sizes if moved is None else moved)
-        self.moves_all = moved is None
+        self.moves_all = moved is None  # otherwise each sweep needs a subclass's own moves, which `leap` omits
         computed = needed(task.graph, density_inputs(task.graph))
         self.elements = sum(int(np.prod(sizes(node.plates))) for node in computed)  # a measure of its cost
         vector, key = np.zeros(self.size), np.zeros(2, dtype=np.uint32)
