@@ -73,6 +73,9 @@ class Dataset:
         if (vast := np.isfinite(numbers) & (abs(numbers) > MAX_MAGNITUDE)).any():
             message = f"`{expr}` is {numbers[vast][0]:g}, too large to compute with; the limit is {MAX_MAGNITUDE:g}"
             raise self.error(message, vast, expr.span, "if that means not recorded, list it in a `missing` line")
+        if 0 < np.nanmax(abs(numbers), initial=0) < 1 / MAX_MAGNITUDE:
+            message = f"`{expr}` is below {1 / MAX_MAGNITUDE:g} in every row, too small to compute with"
+            raise DentspecError(message, expr.span, "record it in larger numbers")
         return Numeric(numbers)
 
     def categories(self, expr: Expr) -> Factor:

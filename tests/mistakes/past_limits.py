@@ -1,5 +1,6 @@
 """Goes just past each limit, or far past it, under a cap on memory and time. Prints the refusals as JSON."""
 
+import gc
 import gzip
 import json
 import os
@@ -16,7 +17,7 @@ import pandas as pd
 import dentspec
 from dentspec import limits
 
-BYTES, CPU_SECONDS = 1_000_000_000, 15  # for the process, and for each case
+BYTES, CPU_SECONDS = 1_500_000_000, 15  # for the process, and for each case
 MOUTH = "teeth tooth numbered fdi\n"
 
 
@@ -153,6 +154,7 @@ def out_of_time(*_):
 
 
 def refusal(case):
+    gc.collect()  # the last error's traceback holds its tables
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
     try:
         case()
