@@ -49,7 +49,9 @@ def check(scope: Scope, variable: Variable) -> None:
         for level in reversed(scope.levels()):
             recorded = variable.family.recorded()
             if level.size < scope.data.size and all(agrees_within(values, level) for values in recorded):
-                message = f"`{variable.name}` is constant within each {level.name}, so one value would count as several"
+                message = (
+                    f"`{variable.name}` is constant within each {level.name}, so its one value would count once a row"
+                )
                 hint = f"add `per = {level.name}`, or `per = row` if the rows really are separate"
                 raise DentspecError(message, relation.family.span, hint)
 
