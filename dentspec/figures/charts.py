@@ -108,7 +108,7 @@ def _draw(every: Sequence[Chart], reading: str) -> Picture:
     )
     for pooling in dict.fromkeys(chart.cells.pooling for chart in shown if chart.cells.pooling):
         caption += f" Where mouths are few, {pooling} are pooled and so look alike."
-    return figure, caption + some(len(shown), len(every), "charts", "variables")
+    return figure, caption + some(len(shown), len(every), "charts")
 
 
 def _chart(figure: Figure, axes: Axes, chart: Chart) -> None:

@@ -72,6 +72,7 @@ def listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
-def some(shown: int, total: int, noun: str, option: str) -> str:
+def some(shown: int, total: int, noun: str, option: str = "") -> str:
     """For a caption, if there was no room for all."""
-    return f" Shown are {shown:,} of {total:,} {noun}; `{option}` chooses others." if shown < total else ""
+    others = f"; the option `{option}` chooses others" if option else ""
+    return f" Shown are {shown:,} of {total:,} {noun}{others}." if shown < total else ""

@@ -65,7 +65,7 @@ def correlation(fit: Record) -> Picture:
         "Correlations between the effects of one unit: posterior medians, with 95% credible intervals where there is "
         "room. Those whose intervals exclude 0 are bold."
     )
-    return figure, caption + some(len(shown), len(every), "matrices", "estimates")
+    return figure, caption + some(len(shown), len(every), "matrices")
 
 
 def _names(pairs: list[Element], size: int) -> list[str]:

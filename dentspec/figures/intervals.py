@@ -41,7 +41,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     axes.plot(limits[:, 1], places, "s", color=BLUE, markersize=3.6, zorder=3)
     if panel.null is not None:
         axes.axvline(panel.null, color=GREY, linewidth=0.6, linestyle=(0, (4, 3)))
-    for place, label, row in zip(places, panel.labels, panel.limits, strict=True):
+    for place, (label, row) in enumerate(zip(panel.labels, panel.limits, strict=True)):
         axes.text(-0.02, place, short(label, 36), transform=beside, ha="right", va="center")
         axes.text(1.03, place, "{1} ({0} to {2})".format(*numbers(*row)), transform=beside, va="center")
     if panel.null == 1:

@@ -31,7 +31,9 @@ def survival(fit: Record, variables: Names = None, by: str | None = None) -> Pic
         if by not in (known := factors(column)):
             message = f"`{by}` is not a factor in the formula of `{column.name}` with at most {len(COLOURS)} levels"
             raise DentspecError(message, hint=suggest(by, known, "choose from"))
-        (shown,) = tally(fit, [curves(column, by)])
+        if not (wanted := curves(column, by)).labels:
+            raise DentspecError(f"no level of `{by}` has {FEWEST_PEOPLE} people, so its curves would give them away")
+        (shown,) = tally(fit, [wanted])
     measure = shown.measure
     assert isinstance(measure, Curves)
     groups = len(measure.labels)

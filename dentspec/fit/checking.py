@@ -23,5 +23,6 @@ class Checking(Record):
 
     def _require_data(self) -> None:
         """An empty table would read as a clean bill of health."""
-        if self.model and self.prior_only:
+        _ = self.joint  # which refuses a fit of format 1
+        if self.prior_only:
             raise DentspecError("this fit did not use its data, so there is nothing to check", hint="fit it to them")

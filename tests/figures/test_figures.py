@@ -115,6 +115,27 @@ def test_turnbulls_points_are_the_shares_at_the_visits():
     assert points.get_xydata() == pytest.approx(np.array([[6, 0.7], [12, 0.3]]))
 
 
+def test_survival_is_by_the_first_factor_or_the_one_named():
+    fit = posed("time ~ weibull(x + arm + girl, event = event)")
+    assert "arm: varnish" in texts(fit.plot("survival"))
+    assert "girl: 1" in texts(fit.plot("survival", by="girl"))
+    with pytest.raises(dentspec.DentspecError, match="choose from: arm, girl"):
+        fit.plot("survival", by="x")
+
+
+def test_a_count_of_one_is_drawn_like_a_count_of_none():
+    frame = pd.DataFrame({"y": ["a"] * 9 + ["b"] * 4 + ["c"]})
+    (points,) = posed("y ~ categorical(1)", frame).plot("predictive").axes[0].lines
+    assert points.get_ydata() == pytest.approx([3, 2, np.nan], nan_ok=True)
+
+
+def test_inclusion_has_terms_down_and_outcomes_across():
+    long = pd.DataFrame({"outcome": list("yyaa"), "term": ["x", "b"] * 2, "probability": [0.1, 0.2, 0.3, 0.9]})
+    axes = posed("yes ~ bernoulli(x)", tables={"inclusion": long}).plot("inclusion").axes[0]
+    assert axes.collections[0].get_array().tolist() == [[0.1, 0.3], [0.2, 0.9]]
+    assert [text.get_text() for text in axes.texts if text.get_weight() == "bold"] == ["0.90"]
+
+
 def test_turnbulls_points_are_at_no_ones_own_time():
     frame = pd.DataFrame({"t": [1.37, 2.91, 4.13, 7.77, 9.01]})
     points = posed("t ~ weibull(1)", frame).plot("survival").axes[0].lines[-1]
