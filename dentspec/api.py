@@ -9,10 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from dentspec.bind.binder import bind
+from dentspec.bind.binder import prepare_and_bind
 from dentspec.bind.describe import describe
 from dentspec.bind.sampling import sampling_defaults
-from dentspec.data.prepare import prepare
 from dentspec.data.read import Source
 from dentspec.errors import Caution, DentspecError, DentspecWarning, require_choice
 from dentspec.graph.program import Program
@@ -163,8 +162,7 @@ class Model:
         return simulate(self.spec, truth, data, seed=random_seed, warn=self.warn, **chosen)
 
     def bind(self, data: Source | None = None) -> BoundModel:
-        sampling_defaults(self.spec)
-        model = bind(self.spec, prepare(self.spec, data))
+        model = prepare_and_bind(self.spec, data)
         for caution in model.cautions:
             self.warn(str(caution))
         return model

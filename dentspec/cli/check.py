@@ -9,7 +9,7 @@ HELP = "validate a spec and its data; print the model and every prior"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_spec(parser)
-    parser.add_argument("--plot", metavar="FILE", help="draw one mouth's neighbor graphs: .png, .pdf or .svg")
+    parser.add_argument("--plot", metavar="FILE", help="draw one mouth's neighbor graphs: .png, .pdf, .svg or .tiff")
 
 
 def run(arguments: Namespace) -> int:

@@ -104,6 +104,12 @@ def test_tables(form, clean, tmp_path):
     assert result(tmp_path / "m.dspec") == clean
 
 
+def test_an_edge_list_in_capitals(clean, tmp_path):
+    (tmp_path / "m.dspec").write_text(saved(tmp_path, "clean.csv", text()) + "let one = 1", encoding="utf-8")
+    text(str.upper)(TABLES["edges"], tmp_path / "edges clean.csv")
+    assert result(tmp_path / "m.dspec") == clean
+
+
 def test_a_spec_pasted_from_word_into_notepad(clean, tmp_path):
     first, *rest = saved(tmp_path, "clean.csv", text()).split('"')
     curled = first + "".join("\u201c\u201d"[k % 2] + part for k, part in enumerate(rest))

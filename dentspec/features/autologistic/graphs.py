@@ -9,6 +9,7 @@ from dentspec import expr as syntax
 from dentspec import limits
 from dentspec.arrays import Array, Ints, constant_within
 from dentspec.data.columns import Level
+from dentspec.data.labels import matches
 from dentspec.data.prepare import prepare_side
 from dentspec.dental import graphs
 from dentspec.dental.chart import ChartError
@@ -119,14 +120,22 @@ class _Reader:
             raise DentspecError('write `edges("file", site)`, with the file\'s name in quotes', file.span)
         purpose = edges_purpose(self.statement)
         table = prepare_side(self.scope.spec, self.scope.data, purpose, file, self.statement.folder)
-        if len(columns := table.names()) != 2:
+        if len(columns := list(table.scope.table.columns)) != 2:
             raise DentspecError(f"{table.name} must have a header and two columns: the ends of each edge", file.span)
         if set(columns) <= set(labels):
             raise DentspecError(f"the first line of {table.name} is an edge, and it must be a header", file.span)
         ends = [table.categories(syntax.Name(span=file.span, name=column)) for column in columns]
         if (blank := ends[0].blank | ends[1].blank).any():
             raise table.error("an edge has a blank end", blank, file.span)
-        pairs = [(ends[0].labels[a], ends[1].labels[b]) for a, b in zip(ends[0].codes, ends[1].codes, strict=True)]
-        if absent := sorted({label for pair in pairs for label in pair} - set(labels)):
+        known = set(labels)
+        first, second = ([label if label in known else _as_in(labels, label) for label in end.labels] for end in ends)
+        pairs = [(first[a], second[b]) for a, b in zip(ends[0].codes, ends[1].codes, strict=True)]
+        if absent := sorted({label for pair in pairs for label in pair} - known):
             self.scope.notes.append(f"{table.name}: no row has the site {listing(absent)}, so those edges are absent")
         return pairs
+
+
+def _as_in(labels: tuple[str, ...], label: str) -> str:
+    """The main table's spelling of a site that an edge list has in another letter case."""
+    found = matches(label, labels)
+    return labels[found[0]] if len(found) == 1 else label
