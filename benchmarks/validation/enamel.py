@@ -38,9 +38,13 @@ def row(name, terms):
 
 
 if __name__ == "__main__":
-    options = common.parser(__doc__, 20).parse_args()
+    parser = common.parser(__doc__, 20)
+    parser.add_argument("--draws", type=int, default=1000, help="for each of two chains; default: 1000")
+    options = parser.parse_args()
     # A fixed length: an inclusion probability needs far fewer sweeps than the tails of a correlation do.
-    found = common.study("enamel", options, common.SPECS / "enamel_regions.dspec", truth(), chains=2, draws=1000).table
+    found = common.study(
+        "enamel", options, common.SPECS / "enamel_regions.dspec", truth(), chains=2, draws=options.draws
+    ).table
     selected = found[found["inclusion"].notna()]
     real, null = selected[selected["truth"] != 0], selected[selected["truth"] == 0]
     common.table(

@@ -44,7 +44,9 @@ def same_spec_fits(design: Design, simulation: Simulation, data: Source) -> bool
     except DentspecError:  # these data defeat any spelling of the model, and `fit` will say why
         return True
     try:
-        found = bind(design.spec, prepare(design.spec, data))
+        if (dataset := prepare(design.spec, data)).size != wanted.data.size:
+            return False
+        found = bind(design.spec, dataset)
     except DentspecError:
         return False
     return [q.name for q in found.quantities] == [q.name for q in wanted.quantities] and all(

@@ -48,7 +48,7 @@ def reads(sources: Iterable[Expr], lets: Mapping[str, Expr], closed: Collection[
 @dataclass(frozen=True)
 class Outcomes:
     columns: dict[str, Name]
-    spent: frozenset[str]  # columns and lets that served only to define those, and would contradict their new values
+    spent: frozenset[str]  # columns and lets that only defined those or counted rows, and would now be untrue
     used: frozenset[str]  # every name that the model reads
 
     @classmethod
@@ -58,7 +58,8 @@ class Outcomes:
         names += [name for line in spec.all(statements.Impute) for name in line.names]
         names += [name for line in lines for word in ("between", "event") for name in limit_columns(line, word)]
         columns = {name.name: name for name in names}
-        feeding = reads((lets[name] for name in columns if name in lets), lets)
+        counts = (given.value for line in spec.all(statements.Data) for given in line.options if given.name == "count")
+        feeding = reads([*counts, *(lets[name] for name in columns if name in lets)], lets)
         used = reads(
             [*_modelled(spec), *(value for name, value in lets.items() if name not in {*feeding, *columns})],
             lets,

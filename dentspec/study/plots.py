@@ -31,9 +31,10 @@ def performance(table: pd.DataFrame) -> Figure | None:
             for place, (_, rows) in enumerate(specs):
                 heights = rows["truth_of"].map(names.index) + 0.7 * ((place + 0.5) / len(specs) - 0.5)
                 unit = rows["sd"] if measure == "bias" else 1.0
-                look = {"fmt": _MARKERS[place % len(_MARKERS)], "color": style.COLOURS[place % len(style.COLOURS)]}
+                mark, colour = _MARKERS[place % len(_MARKERS)], style.COLOURS[place % len(style.COLOURS)]
                 error = 1.96 * rows[f"{measure}_mcse"] / unit
-                marks.append(axes.errorbar(rows[measure] / unit, heights, xerr=error, elinewidth=0.8, **look))
+                bars = axes.errorbar(rows[measure] / unit, heights, xerr=error, elinewidth=0.8, fmt=mark, color=colour)
+                marks.append(bars.lines[0])
             if wanted is not None:
                 axes.axvline(wanted, color=style.GREY, linewidth=0.6, zorder=0)
             axes.set_title(title)

@@ -3,7 +3,8 @@
 import os
 import pickle
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal
@@ -30,6 +31,8 @@ from dentspec.study.result import Study
 from dentspec.study.setup import Specified, job_for, named, spec_of
 from dentspec.study.store import Store
 from dentspec.syntax.spec import Spec
+
+_LINE_SECONDS = 60
 
 
 def study(
@@ -127,24 +130,25 @@ def _run(
         if scheduler is None
         else executors.on_dask(packed, left, scheduler, warn)
     )
-    pause = 0.1 if sys.stderr.isatty() else 60
-    bar = tqdm(
-        desc="replicates",
-        total=len(keys),
-        initial=len(finished),
-        disable=not shown,
-        mininterval=pause,
-        maxinterval=60,
-        smoothing=0,
-        leave=False,
-    )
-    with closing(results), bar:
-        for key, done in results:
+    with closing(results):
+        for key, done in _with_progress(results, len(finished), len(keys)) if shown else results:
             # A crash may be the machine's fault, so it is not saved, and the next run tries again.
             finished[key] = done.replicate or failed(job, done.crash)
             if done.replicate:
                 seconds.append(done.seconds)
                 if store:
                     store.save(key, done.replicate)
-            bar.update()
     return finished, seconds
+
+
+def _with_progress[T](results: Iterable[T], before: int, total: int) -> Iterator[T]:
+    """A bar on a terminal, and otherwise a plain line now and then."""
+    if sys.stderr.isatty():
+        yield from tqdm(results, "replicates", total, initial=before, smoothing=0, leave=False)
+        return
+    due = time.monotonic() + _LINE_SECONDS
+    for count, result in enumerate(results, before + 1):
+        yield result
+        if time.monotonic() > due:
+            print(f"{count:,} of {total:,} replicates", file=sys.stderr, flush=True)
+            due = time.monotonic() + _LINE_SECONDS

@@ -48,7 +48,7 @@ def test_a_reshaped_design_comes_with_a_spec_that_fits_it(capsys):
     )
     spec, model = simulate(text, {"carious.Intercept": 1, "carious.x": 500}, capsys)
     written = pd.read_csv("new/s.csv")
-    assert spec == "new/s.fit.dspec" and model.data.size == 160 and "d" not in written
+    assert spec == "new/s.fit.dspec" and model.data.size == 160 and not {"d", "n"} & set(written)
     assert (model.variables[0].values == (written.x >= 0))[written.x != 0].all()
 
 
