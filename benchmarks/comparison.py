@@ -1,7 +1,7 @@
 """`dentspec compare` on the shipped studies, with the CPU time and peak memory that it takes.
 
-python benchmarks/comparison.py calibration|caries FOLDER   fits into FOLDER whatever is not there yet
-python benchmarks/comparison.py cost FIT                    one saved fit, without refits
+python benchmarks/comparison.py calibration|caries FOLDER [--draws N]   fits into FOLDER whatever is not there yet
+python benchmarks/comparison.py cost FIT                                one saved fit, without refits
 """
 
 import argparse
@@ -30,14 +30,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=[*STUDIES, "cost"])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--draws", type=int, help="a fixed length, in place of the stop rule")
     arguments = parser.parse_args()
     if arguments.study == "cost":
         dentspec("compare", arguments.folder, "--no-refit")
         return
     names, options = STUDIES[arguments.study]
+    length = ["--draws", arguments.draws] if arguments.draws else []
     for name in names:
         if not (out := arguments.folder / name).exists():
-            dentspec("fit", SPECS / f"{name}.dspec", "--out", out, "--seed", 1, "--no-report")
+            dentspec("fit", SPECS / f"{name}.dspec", "--out", out, "--seed", 1, "--no-report", *length)
     dentspec("compare", *names, *options, folder=arguments.folder)
 
 

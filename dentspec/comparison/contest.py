@@ -6,6 +6,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from dentspec.arrays import Bools
 from dentspec.comparison import loo
 from dentspec.comparison.candidate import Candidate
 from dentspec.comparison.dic import dic
@@ -25,7 +26,7 @@ _ERROR_MARGIN = 10  # times the tolerance that the integral aims for
 
 class Contest:
     def __init__(self, fits: Mapping[str, Record], by: str | None, seed: int, warn: Callable[[str], None]) -> None:
-        self.seed, self._by, self._warn = Settings(seed=seed).seed, by, warn
+        self.seed, self.by, self._warn = Settings(seed=seed).seed, by, warn
         self.candidates = [Candidate(name, record) for name, record in fits.items()]
         self._rows = matched_rows(self.candidates)
         for candidate in self.candidates:
@@ -37,11 +38,13 @@ class Contest:
 
     @cached_property
     def units(self) -> Units:
-        return shared_units(self.candidates, self._rows, self._by)
+        return shared_units(self.candidates, self._rows, self.by)
 
     @cached_property
     def likelihoods(self) -> list[UnitLikelihood]:
         pairs = zip(self.candidates, self.units.codes, strict=True)
+        if any(candidate.pseudo for candidate in self.candidates):
+            self.caution("a pseudo-likelihood is no probability of the data, so its LOO and DIC are rough guides")
         return [UnitLikelihood(candidate, unit, self.units.scored, self.seed) for candidate, unit in pairs]
 
     @cached_property
@@ -100,13 +103,14 @@ class Contest:
         if candidate.record.converged and not score.converged:
             self.caution(f"a refit of {candidate.name} did not converge, so its elpd may be wrong")
 
-    def holdouts(self, share: float) -> list[Holdout]:
+    def held_rows(self, share: float) -> list[dict[str, Bools]]:
         if isinstance(share, bool) or not isinstance(share, Real) or not 0 < share < 1:
             raise DentspecError(f"the share held out must be between 0 and 1, not {share!r}", hint="0.1 is a tenth")
+        return held_out(self.candidates, self._rows, share, self.seed)
+
+    def holdouts(self, held: list[dict[str, Bools]]) -> list[Holdout]:
         found = []
-        for candidate, rows in zip(
-            self.candidates, held_out(self.candidates, self._rows, share, self.seed), strict=True
-        ):
+        for candidate, rows in zip(self.candidates, held, strict=True):
             found.append(holdout(candidate, rows, self.seed))
             if not found[-1].converged:
                 self.caution(f"the hold-out fit of {candidate.name} did not converge, so CV0 and CV1 may be wrong")

@@ -31,7 +31,7 @@ class UnitLikelihood:
         if (dimensions := sum(tier.width for tier in tiers)) > _MOST_DIMENSIONS:
             message = f"{candidate.name} has {dimensions:,} unknowns in one unit that must be integrated out together"
             raise DentspecError(
-                f"{message}, and the limit is {_MOST_DIMENSIONS}", hint="use --holdout alone, in Python"
+                f"{message}, and the limit is {_MOST_DIMENSIONS}", hint="choose a finer level with --by"
             )
         self.integrated = [name for tier in tiers for name in tier.places]
         self._most = max(

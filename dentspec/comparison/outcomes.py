@@ -56,7 +56,7 @@ def covariate_part(model: BoundModel) -> tuple[BoundModel, Program] | None:
 
 def _covariates(model: BoundModel) -> set[str]:
     """The names that are used as covariates, all that those depend on, and readings of nothing else."""
-    reads = {name.name: set(_names(model, line.family)) for line in model.relations for name in line.names}
+    reads = {own.name: set(_names(model, line.family)) - {own.name} for line in model.relations for own in line.names}
     readings = {v.name: str(v.family.line.formula) for v in model.variables if isinstance(v.family, Misclassified)}
     found = {name for reader, names in reads.items() if reader not in readings for name in names}
     for variable in reversed(model.variables):

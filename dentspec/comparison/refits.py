@@ -1,5 +1,6 @@
 """The same model with some outcomes blank, and its fit."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -68,7 +69,7 @@ def refit(candidate: Candidate, model: BoundModel, seed: int) -> Run:
     """With the engine and the stop rule of the fit."""
     record = candidate.record
     engine = engine_for(model, "nuts" if record.engine == "nuts" else None, lambda _: None)
-    settings = replace(record.settings, seed=seed, progress=False)
+    settings = replace(record.settings, seed=seed, progress=sys.stderr.isatty())
     run = run_program(lower(model, plan(model, engine, False, "used")), engine, settings)
     if run.ending == "interrupted":
         raise KeyboardInterrupt

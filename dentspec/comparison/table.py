@@ -42,26 +42,21 @@ class Comparison:
 
 
 def tabulate(contest: Contest, holdout: float | None, folds: int | None, refit: bool) -> Comparison:
-    names, pseudo = [c.name for c in contest.candidates], [c.name for c in contest.candidates if c.pseudo]
-    mixed = 0 < len(pseudo) < len(names)
-    about = f"a pseudo-likelihood, as in {listing(pseudo)}, is no probability of the data"
-    if mixed and (holdout is None or folds is not None):
-        hint = "use --holdout 0.1, without --folds: CV0 and CV1 judge predictions, so they can compare these"
-        raise DentspecError(f"{about}, so LOO and DIC cannot compare it with a full likelihood", hint=hint)
     if holdout is not None and not refit:
         raise DentspecError("hold-out errors come from refits, so they cannot be had without them")
-    unit = None if mixed else contest.units.name  # any refusal comes before the long runs
-    held = contest.holdouts(holdout) if holdout is not None else []
-    elpds = {} if mixed else dict(zip(names, contest.elpds(folds, refit), strict=True))
-    table, notes = pd.DataFrame(index=pd.Index(names, name="fit")), list[str]()
-    if elpds:
+    names, rows = [c.name for c in contest.candidates], None if holdout is None else contest.held_rows(holdout)
+    table, notes, elpds = pd.DataFrame(index=pd.Index(names, name="fit")), list[str](), dict[str, Elpd]()
+    if (refusal := _no_likelihoods(contest)) is None:
+        elpds, dics = dict(zip(names, contest.elpds(folds, refit), strict=True)), contest.dics()
         table = table.join(_ranking(elpds))
-        dics = contest.dics()
         for column in _DIC_COLUMNS:
             table[column] = [getattr(dic, column) if dic else np.nan for dic in dics]
         notes += _notes(contest, elpds)
-    if pseudo:
-        notes.append(f"Note that {about}: " + ("LOO and DIC are left out." if mixed else "read these as rough guides."))
+    elif rows and folds is None and contest.by is None:
+        notes.append(f"No LOO or DIC: {refusal.message}.")
+    else:
+        raise refusal
+    held = contest.holdouts(rows) if rows else []
     if held:
         table = table.assign(cv0=[each.cv0 for each in held], cv1=[each.cv1 for each in held])
         notes.append(
@@ -74,7 +69,19 @@ def tabulate(contest: Contest, holdout: float | None, folds: int | None, refit: 
     if unsettled:
         notes.append(f"NOT CONVERGED: the fit or a refit of {listing(sorted(unsettled))}.")
     order = np.argsort(-table["elpd"] if elpds else table["cv0"] + table["cv1"], kind="stable")
-    return Comparison(table.iloc[order], unit, elpds, notes, not unsettled)
+    return Comparison(table.iloc[order], contest.units.name if elpds else None, elpds, notes, not unsettled)
+
+
+def _no_likelihoods(contest: Contest) -> DentspecError | None:
+    pseudo = [candidate.name for candidate in contest.candidates if candidate.pseudo]
+    if 0 < len(pseudo) < len(contest.candidates):
+        message = f"the pseudo-likelihood of {listing(pseudo)} is no probability of the data, unlike a full likelihood"
+        return DentspecError(message, hint="use --holdout 0.1 alone: CV0 and CV1 can compare their predictions")
+    try:
+        _ = contest.likelihoods
+    except DentspecError as error:
+        return error
+    return None
 
 
 def _ranking(elpds: dict[str, Elpd]) -> pd.DataFrame:

@@ -35,7 +35,7 @@ def shared_units(candidates: Sequence[Candidate], rows: Sequence[Ints], by: str 
 
     if not (usable := [(level, codes) for level, codes in options if not obstacle(codes)]):
         level, codes = options[0]
-        hint = "choose with --by a level whose units are independent of each other; --holdout needs none"
+        hint = "choose with --by a level whose units are independent of each other, or use --holdout"
         raise DentspecError(f"cannot leave out one {level.name} at a time: {obstacle(codes)}", hint=hint)
     tops = [
         (level, codes)

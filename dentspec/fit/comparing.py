@@ -44,7 +44,8 @@ class Comparing(Record):
 
     def holdout(self, share: float = 0.1, *, random_seed: int = 1) -> "Holdout":
         """CV0 and CV1, from a fit with a random share of the binary outcomes blank."""
-        return _contest({_ALONE: self}, None, random_seed, _warn).holdouts(share)[0]
+        contest = _contest({_ALONE: self}, None, random_seed, _warn)
+        return contest.holdouts(contest.held_rows(share))[0]
 
 
 def compare(

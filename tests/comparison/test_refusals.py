@@ -48,6 +48,7 @@ def test_refused(first, second, frame, reason):
         ("yes ~ bernoulli((1 | examiner))", "yes ~ bernoulli((1 | child))", "child"),
         ("count ~ poisson(x)", "count ~ lognormal(x, floor = 1)", "row"),
         ("time ~ weibull(x, event = event)", "time ~ lognormal(x, event = event)", "row"),
+        ("mm ~ normal(x, event = mm < 5)", "mm ~ normal(1, event = mm < 5)", "row"),
         ("mm ~ categorical(1)", "mm ~ poisson(1)", "row"),
         ("yes ~ bernoulli(bmi)\nimpute bmi", "yes ~ bernoulli(x)", "row"),
         ("count ~ poisson(w1)", "count ~ poisson(t)\nlatent t ~ bernoulli(1)\nw1, w2 ~ misclassified(t)", "row"),
@@ -73,6 +74,19 @@ def test_accepted_with_one_unit(first, second, unit):
 def test_bad_requests(text, options, reason):
     with pytest.raises(dentspec.DentspecError, match=reason):
         dentspec.compare(fit(text), **options)
+
+
+def test_a_column_is_the_same_whether_or_not_it_is_declared_a_factor():
+    frame = TABLE.assign(girl=np.where(TABLE.girl, "yes", "no"))
+    fits = {"a": fit("yes ~ bernoulli(girl)", frame), "b": fit("factor girl\nyes ~ bernoulli(girl)", frame[::-1])}
+    assert len(Contest(fits, None, 1, pytest.fail).units.scored) == 48
+
+
+@pytest.mark.slow
+def test_hold_out_errors_alone_compare_a_pseudo_likelihood_with_a_full_one():
+    fits = fit("yes ~ bernoulli(1)"), fit(MOUTH + "yes ~ bernoulli(neighbors(same), likelihood = pseudo)")
+    result = dentspec.compare(*fits, holdout=0.25)
+    assert list(result.table) == ["cv0", "cv1"] and result.unit is None and "No LOO or DIC" in repr(result)
 
 
 def test_a_fit_to_the_priors_alone_is_refused():
