@@ -102,7 +102,7 @@ def caries():
         prior scored.sensitivity ~ beta(16, 4)
         prior scored.specificity ~ beta(38, 2)
     """
-    return spec, design, {}
+    return spec, design, {"chains": 1}  # each NUTS chain takes 1,000 trial sweeps, however few are needed
 
 
 @contextmanager
