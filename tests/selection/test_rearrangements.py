@@ -14,6 +14,7 @@ from dentspec.engines import gibbs, gibbs_jumps
 from dentspec.engines.chains import Task
 from dentspec.engines.gibbs_chain import JumpingChain
 from dentspec.evaluate.density import log_density_function
+from dentspec.features.terms import rotation
 from dentspec.lower.program import lower
 from dentspec.plan.planner import plan
 
@@ -31,7 +32,8 @@ def children(size=9):
 
 
 @pytest.mark.parametrize("engine", JOINT)
-def test_stretched_and_rotated_effects_have_the_plain_density(engine):
+def test_stretched_and_rotated_effects_have_the_plain_density(engine, monkeypatch):
+    monkeypatch.setattr(rotation, "_FEWEST_UNITS", 0)
     model = bound(JOINT[engine], children())
     planned = Reported(lower(model, plan(model, engine)))
     plain = Reported(lower(model, plan(model, engine, plain=True)))

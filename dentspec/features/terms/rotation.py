@@ -21,12 +21,14 @@ from dentspec.model.stretch import ATTENUATION
 from dentspec.model.terms import GroupTerm
 
 _MOST_EFFECTS = 4  # the code to compile grows with the cube of their number
+_FEWEST_UNITS = 1000  # for NUTS; with fewer, the rotation is a large part of each gradient's cost
 
 
 def applies(build: Lowering, groups: Sequence[GroupTerm]) -> bool:
     forms = [build.plan.forms[group] for group in groups if group in build.plan.stretching]
     weak = sum(form.kind == "scaled" and bool(np.all(form.information)) for form in forms)
-    return 1 < weak == len(groups) <= _MOST_EFFECTS
+    pays = build.plan.conjugate or groups[0].level.size >= _FEWEST_UNITS
+    return pays and 1 < weak == len(groups) <= _MOST_EFFECTS
 
 
 def effect(build: Lowering, groups: Sequence[GroupTerm], correlation: Correlation, row: int, of: Predictor) -> Ref:
