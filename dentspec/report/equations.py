@@ -15,7 +15,7 @@ from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
 from dentspec.model.variable import Variable
 from dentspec.report.mathml import Node, Part, bracketed, call, row, square, sub, sup, times, word
-from dentspec.report.phrases import recording, role
+from dentspec.report.phrases import lines, recording, role
 from dentspec.syntax.spec import Relation
 
 # By what a predictor means: the family's parameter that it gives, and the link.
@@ -50,8 +50,7 @@ class Block:
 
 
 def blocks(model: BoundModel) -> list[Block]:
-    variables = {variable.name: variable for variable in model.variables}
-    return [_block(model, line, variables[name.name]) for line in model.relations for name in line.names]
+    return [_block(model, relation, variable) for relation, variables in lines(model) for variable in variables]
 
 
 def _block(model: BoundModel, relation: Relation, variable: Variable) -> Block:

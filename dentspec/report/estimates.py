@@ -13,6 +13,7 @@ from dentspec.model.variable import Variable
 from dentspec.report import numbers
 from dentspec.report.effects import effects
 from dentspec.report.grouping import conditional_reports
+from dentspec.report.phrases import lines
 from dentspec.report.table import Table, interval
 from dentspec.report.variances import variances
 from dentspec.results.record import Record
@@ -28,8 +29,7 @@ _STATISTICS = {"variance": "Variance", "icc": "Intraclass correlation"}
 def effect_tables(fit: Record, hidden: Collection[str], imputation: bool) -> Iterator[Table]:
     """Of the outcomes, or else of the models that impute covariates."""
     found = effects(fit)
-    variables = {variable.name: variable for variable in fit.model.variables}
-    for variable in (variables[name.name] for line in fit.model.relations for name in line.names):
+    for variable in (variable for _, variables in lines(fit.model) for variable in variables):
         for predictor in variable.family.predictors if is_imputed(variable) == imputation else ():
             own = found[(found["outcome"] == formula_name(predictor)) & ~found.index.isin(list(hidden))]
             if len(own):
@@ -43,10 +43,11 @@ def _effect_table(variable: Variable, predictor: Predictor, own: pd.DataFrame, n
         mean, sd, low, high = (estimate(row[column], row["sd"]) for column in ("mean", "sd", "q2.5", "q97.5"))
         ratios = numbers.ratio(row["ratio"], row["ratio_q2.5"], row["ratio_q97.5"]) if row["measure"] else ("", "")
         cells = [parameter.removeprefix(f"{name}.") + " †" * (row["measure"] not in ("", ratio))]
-        cells += [*(ratios if has_ratios else ()), f"{mean} ({sd})", interval(low, high), fixed(row["p_positive"], 3)]
-        rows.append(cells + [fixed(row["inclusion"], 2)] * int(selected))
+        cells += [*(ratios if has_ratios else ()), f"{mean} ({sd})", interval(low, high)]
+        rows.append([*cells, fixed(row["inclusion"], 2) if selected else fixed(row["p_positive"], 3)])
     heading = f"{'conditional ' * bool(given)}{ratio}".capitalize()
-    header = ["Term", *([heading, "95% interval"] if has_ratios else []), "Coefficient (SD)", "95% interval", "Pr(> 0)"]
+    header = ["Term", *([heading, "95% interval"] if has_ratios else []), "Coefficient (SD)", "95% interval"]
+    header.append("Inclusion" if selected else "Pr(> 0)")
     said = [f"Coefficients are {_SCALES[predictor.meaning]}."] if predictor.meaning in _SCALES else []
     if has_ratios and given:
         said.append(f"Each {ratio} is conditional on {given}: it holds those fixed, and is no population average.")
@@ -59,11 +60,13 @@ def _effect_table(variable: Variable, predictor: Predictor, own: pd.DataFrame, n
     if selected:
         said.append("Selected terms are averaged over the draws that include them and those that do not.")
     title = f"{name}: {variable.family.describe()}" if not predictor.prefix else name
-    return Table(title, header + ["Inclusion"] * int(selected), rows, said + notes, strong=1 if has_ratios else None)
+    return Table(title, header, rows, said + notes, strong=1 if has_ratios else None)
 
 
-def variance_table(fit: Record) -> Iterator[Table]:
+def variance_table(fit: Record, hidden: Collection[str]) -> Iterator[Table]:
     found = variances(fit)
+    sigmas = found["outcome"] + ".sigma" + found["component"].str.replace(r"^[^\[]*", "", regex=True)
+    found = found[~sigmas.isin(list(hidden))]
     rows = [
         [row["outcome"], _STATISTICS[row["statistic"]], row["component"], *_described(row)]
         for row in found.to_dict("records")

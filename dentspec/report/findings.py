@@ -24,7 +24,10 @@ _RESULTS = {
     AVERAGED: ("Selected coefficients, averaged over models", ""),
     "effects_if_included": ("Selected coefficients, given inclusion", "From the draws that include the term."),
     "top_models": ("The most probable models", ""),
-    "agreement": ("Agreement", "Posterior mean (95% interval) for new readings of one unit; then as recorded."),
+    "agreement": (
+        "Agreement",
+        "Posterior mean (95% interval) for new readings of one unit; beneath it, the figure for the recorded pairs.",
+    ),
     "subgroups": ("Subgroups", "The mean effect in each subgroup."),
     "subgroup_traits": ("What the subgroups hold", "The share with each trait, inside a subgroup and elsewhere."),
     "by_trait": ("The mean effect by trait", ""),

@@ -11,12 +11,13 @@ from dentspec.features.autologistic.term import Neighbors
 from dentspec.features.misclassified.reading import Misclassified
 from dentspec.features.terms.dirichlet import Dirichlet
 from dentspec.features.terms.fixed import Fixed
+from dentspec.features.terms.offset import Offset
 from dentspec.features.terms.selection import Selected
 from dentspec.model.model import BoundModel
 from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
 from dentspec.model.variable import Variable
-from dentspec.report.phrases import recording
+from dentspec.report.phrases import lines, recording
 from dentspec.results.record import Record
 from dentspec.syntax.spec import Relation
 
@@ -40,9 +41,8 @@ def _data(model: BoundModel) -> Iterator[str]:
 
 
 def _model(model: BoundModel) -> Iterator[str]:
-    variables, imputed = {variable.name: variable for variable in model.variables}, list[str]()
-    for relation in model.relations:
-        own = [variables[name.name] for name in relation.names]
+    imputed: list[str] = []
+    for relation, own in lines(model):
         if all(map(is_imputed, own)):
             imputed += [variable.name for variable in own]
         elif isinstance(own[0].family, Misclassified):
@@ -87,7 +87,7 @@ def _kind(term: Term) -> tuple[str, str]:
         return "normal group effects for {}", term.name
     if isinstance(term, Dirichlet):
         return f"a Dirichlet process, truncated at {term.size} atoms, for {{}}", term.name
-    return "the term {}", term.name
+    return ("an offset of {}", term.amount.name) if isinstance(term, Offset) else ("the term {}", term.name)
 
 
 def _reading(family: Misclassified, relation: Relation) -> str:
@@ -140,7 +140,7 @@ def _reporting(fit: Record) -> Iterator[str]:
         {(c.outcome, c.conditional_on) for c in coefficients(fit.model).values() if c.measure} if fit.replayable else ()
     )
     if kinds:
-        yield "Ratios are posterior medians."
+        yield f"Ratios are {'prior' if fit.prior_only else 'posterior'} medians."
     for given in sorted({given for _, given in kinds if given}):
         yield f"Those for {_named(sorted(name for name, own in kinds if own == given))} are conditional on {given}."
     if among(fit.tables):

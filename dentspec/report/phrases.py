@@ -1,7 +1,17 @@
-"""Sentences about a variable, shared by the equations and the methods paragraph."""
+"""What the tables, the equations and the methods paragraph all say of a variable, and in which order."""
 
+from dentspec.criticism.column import is_imputed
+from dentspec.features.misclassified.reading import Misclassified
+from dentspec.model.model import BoundModel
 from dentspec.model.variable import Variable
 from dentspec.syntax.spec import Relation
+
+
+def lines(model: BoundModel) -> list[tuple[Relation, list[Variable]]]:
+    """Each `~` line with its variables: the outcomes, then the readings, then what only imputes covariates."""
+    variables = {variable.name: variable for variable in model.variables}
+    found = [(relation, [variables[name.name] for name in relation.names]) for relation in model.relations]
+    return sorted(found, key=lambda line: (all(map(is_imputed, line[1])), isinstance(line[1][0].family, Misclassified)))
 
 
 def role(variable: Variable) -> str:

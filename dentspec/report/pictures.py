@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from matplotlib.text import Text
 
+from dentspec.errors import DentspecError
 from dentspec.figures.catalogue import applicable, draw
 from dentspec.report.privacy import Privacy
 from dentspec.results.record import Record
@@ -16,10 +17,14 @@ _DPI, _CSS_DPI = 170, 110
 # Other kinds go with the further results.
 _SECTIONS = {
     "forest": "effects",
+    "inclusion": "effects",
     "estimates": "others",
     "correlation": "variances",
+    "diagram": "model",
     "prior": "priors",
-} | dict.fromkeys(("predictive", "residuals", "mouth_residuals", "trace"), "diagnostics")
+    "prevalence": "data",
+    **dict.fromkeys(("predictive", "residuals", "mouth_residuals", "trace"), "diagnostics"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,11 @@ def pictures(fit: Record, privacy: Privacy) -> Iterator[Picture]:
         try:
             drawn = draw(fit, kind)
             drawn.figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
-        except (ArithmeticError, ValueError) as error:  # as from the infinite draws of a fit that went wrong
+        except (
+            DentspecError,
+            ArithmeticError,
+            ValueError,
+        ) as error:  # as from the infinite draws of a fit that went wrong
             yield Picture(section, kind, f"This figure could not be drawn ({type(error).__name__}).")
             continue
         if privacy.may_draw(text.get_text() for text in drawn.figure.findobj(Text)):

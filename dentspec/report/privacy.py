@@ -58,7 +58,8 @@ class Privacy:
 
     def may_draw(self, texts: Iterable[str]) -> bool:
         """Whether a figure with these texts names no unit. A bare small number is more likely a tick."""
-        return all(self.is_clean(t) and (t not in self._labels or re.fullmatch(r"\d\d?", t)) for t in texts)
+        unwrapped = (" ".join(text.split()) for text in texts)
+        return all(self.is_clean(t) and (t not in self._labels or re.fullmatch(r"\d\d?", t)) for t in unwrapped)
 
     def table(self, table: pd.DataFrame) -> pd.DataFrame:
         """Without the rows that are about single units, or that break results down by an identifier."""
@@ -86,6 +87,7 @@ def _literals(columns: Iterable[str]) -> list[tuple[re.Pattern[str], str]]:
     """Values that stand beside an identifier's name, as in `keep child != 17`: those rows are not even in the fit."""
     name = rf"(?<![\w.])`?(?:factor\()?(?:{_any_of(columns)})(?!\w)\)?`?"
     rules = {
+        rf"({name}){_LABEL}": rf"\1[{WITHHELD}]",
         rf"({name}\s*(?:[=!]=|in\b)\s*){_VALUES}": rf"\1{WITHHELD}",
         rf"{_VALUE}(\s*[=!]=\s*{name})": rf"{WITHHELD}\1",
         rf"(^\s*factor\s+{name}\s*,)(?:\s*\w+\s*=\s*(?:{_VALUES}|\w+)[^\S\n]*,?)+": rf"\1 {WITHHELD}",

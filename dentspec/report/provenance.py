@@ -1,7 +1,7 @@
 """The priors, the data used and left out, and the warnings, mostly from the texts that a fit keeps."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from dentspec.results.record import Record
 
 _PRIOR = re.compile(r"(.*?) +([~=]) ([^~=]*?) {2,}([^\s~=].*)")
 _LINES = re.compile(r"(?<=unmatched) \(.*\)$")
+_PLACE = re.compile(r"\A(?:.*?:\d+:\d+: )?warning: ")
 _EXCERPT = re.compile(r"\n *\d* \| .*")
 _MOST_CATEGORIES = 12
 
@@ -32,7 +33,7 @@ def alerts(fit: Record) -> Iterator[Alert]:
     """Without their place in the spec, which holds a path and a cut line."""
     for caution in fit.cautions:
         message, _, hint = _EXCERPT.sub("", caution).partition("\n  hint: ")
-        yield Alert(re.sub(r"\A(?:.*?:\d+:\d+: )?warning: ", "", message), hint)
+        yield Alert(*(text[:1].upper() + text[1:] for text in (_PLACE.sub("", message), hint)))
 
 
 def spec_name(fit: Record) -> str:
@@ -50,18 +51,21 @@ def data_notes(fit: Record) -> list[str]:
     return [_LINES.sub("", line) for line in section(fit, "Data: ")]
 
 
-def prior_table(fit: Record) -> Table:
-    """Neighbors with one prior share a row."""
+def prior_table(fit: Record, is_clean: Callable[[str], bool]) -> Table:
+    """Consecutive parameters with one prior share a row."""
     rows: list[list[str]] = []
     for found in filter(None, map(_PRIOR.fullmatch, section(fit, "Priors")[1:])):
         name, sign, prior, origin = found.groups()
         cells = [prior if sign == "~" else f"fixed at {prior}", "default" if origin == "default" else "the spec"]
         if rows and rows[-1][1:] == cells:
-            rows[-1][0] += "" if rows[-1][0].endswith(name) else f", {name}"
+            rows[-1][0] += f", {name}" if is_clean(name) or is_clean(rows[-1][0]) else ""
         else:
             rows.append([name, *cells])
     note = "Distributions take standard deviations, never precisions. Defaults are scaled to the data."
-    return Table("", ["Parameters", "Prior", "Source"], rows, [note], text_columns=3)
+    more = "`fit.sensitivity()` tests how much the results depend on them."
+    return Table(
+        "", ["Parameters", "Prior", "Source"], rows, [note, more] if fit.replayable else [note], text_columns=3
+    )
 
 
 def sample_table(model: BoundModel, private: Collection[str]) -> Table:
