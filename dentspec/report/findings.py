@@ -42,7 +42,7 @@ def finding_tables(fit: Record, privacy: Privacy, of_checks: bool) -> Iterator[T
             continue
         title, note = (_CHECKS | _RESULTS).get(kind, (_heading(kind), ""))
         left_out = len(whole) - len(table)
-        notes = [note, f"Rows about single units ({left_out:,}) are left out." * bool(left_out)]
+        notes = [note, f"Rows that name units ({left_out:,}) are left out." * bool(left_out)]
         notes += [f"Among {among(fit.tables)}."] if among(fit.tables) and not of_checks else []
         cells = _agreement(table) if kind == "agreement" else _cells(table)
         texts = 2 if kind == "agreement" else len(table.select_dtypes(exclude="number").columns)

@@ -44,7 +44,7 @@ def page(fit: Record) -> str:
         findings=list(finding_tables(fit, privacy, of_checks=False)),
         equations=blocks(fit.model) if bound else [],
         relations=provenance.section(fit, "Model")[1:],
-        priors=provenance.prior_table(fit, privacy.is_clean),
+        priors=provenance.prior_table(fit, privacy.scrub),
         data=provenance.data_notes(fit),
         sample=[provenance.sample_table(fit.model, privacy.columns)] if bound else [],
         check_tables=list(finding_tables(fit, privacy, of_checks=True)),

@@ -51,16 +51,14 @@ def data_notes(fit: Record) -> list[str]:
     return [_LINES.sub("", line) for line in section(fit, "Data: ")]
 
 
-def prior_table(fit: Record, is_clean: Callable[[str], bool]) -> Table:
-    """Consecutive parameters with one prior share a row."""
-    rows: list[list[str]] = []
+def prior_table(fit: Record, scrub: Callable[[str], str]) -> Table:
+    """Parameters with one prior share a row."""
+    sharing: dict[tuple[str, str], list[str]] = {}
     for found in filter(None, map(_PRIOR.fullmatch, section(fit, "Priors")[1:])):
         name, sign, prior, origin = found.groups()
-        cells = [prior if sign == "~" else f"fixed at {prior}", "default" if origin == "default" else "the spec"]
-        if rows and rows[-1][1:] == cells:
-            rows[-1][0] += f", {name}" if is_clean(name) or is_clean(rows[-1][0]) else ""
-        else:
-            rows.append([name, *cells])
+        key = prior if sign == "~" else f"fixed at {prior}", "default" if origin == "default" else "the spec"
+        sharing.setdefault(key, []).append(scrub(name))
+    rows = [[", ".join(dict.fromkeys(names)), *key] for key, names in sharing.items()]
     note = "Distributions take standard deviations, never precisions. Defaults are scaled to the data."
     more = "`fit.sensitivity()` tests how much the results depend on them."
     return Table(
