@@ -85,7 +85,8 @@ def without_folders(spec_text: str) -> str:
 
 def _literals(columns: Iterable[str]) -> list[tuple[re.Pattern[str], str]]:
     """Values that stand beside an identifier's name, as in `keep child != 17`: those rows are not even in the fit."""
-    name = rf"(?<![\w.])`?(?:factor\()?(?:{_any_of(columns)})(?!\w)\)?`?"
+    column = rf"`?(?:{_any_of(columns)})(?!\w)`?"
+    name = rf"(?<![\w.])(?:`?factor\({column}\)`?|{column})"
     rules = {
         rf"({name}){_LABEL}": rf"\1[{WITHHELD}]",
         rf"({name}\s*(?:[=!]=|in\b)\s*){_VALUES}": rf"\1{WITHHELD}",
