@@ -16,7 +16,7 @@ _ALL_BUT = 1e-300  # of the stick, which an atom takes if it is the last with an
 
 def stated_atoms(model: BoundModel, entries: dict[str, Any]) -> Values:
     """Takes `y.atoms(bias)[B]` and `y.weights(bias)[B]` out of `entries`."""
-    values = {}
+    values: Values = {}
     for predictor in model.predictors:
         for term in (term for term in predictor.terms if isinstance(term, Dirichlet)):
             stem = f"{predictor.owner}.{predictor.prefix}"

@@ -57,7 +57,7 @@ def same_spec_fits(design: Design, simulation: Simulation, data: Source) -> bool
 
 def refuse_inputs(spec: Spec, others: list[object], folder: Path, files: dict[str, str]) -> None:
     """Not even `overwrite` lets simulated data take the place of real ones."""
-    read = [line.folder / line.file.value for line in (*spec.all(Data), *spec.all(Join))]
+    read = [line.folder / line.file.value for line in spec.statements if isinstance(line, Data | Join)]
     read += [line.folder / file.value for line, _, file in validated(spec)]
     read += [Path(spec.name), *(Path(other) for other in others if isinstance(other, str | os.PathLike))]
     for target in (folder / name for name in files):

@@ -67,4 +67,4 @@ def follow_up(recording: Recording, rng: np.random.Generator) -> Floats:
     # An event at the same time came first.
     at_risk = len(times) - np.searchsorted(np.sort(times), ends, side="right") + leaving
     left = np.cumprod(1 - leaving / at_risk)
-    return np.append(ends, np.inf)[np.searchsorted(-left, -rng.uniform(size=len(recorded)))]
+    return np.asarray(np.append(ends, np.inf)[np.searchsorted(-left, -rng.uniform(size=len(recorded)))])

@@ -6,7 +6,6 @@ from dentspec.data.archive import MAIN, Stored
 from dentspec.data.rows import kept_rows
 from dentspec.data.scope import Scope
 from dentspec.errors import DentspecError
-from dentspec.expr import Syntax
 from dentspec.features.misclassified.validation import purpose
 from dentspec.model.model import BoundModel
 from dentspec.simulation.design import Design, validated
@@ -27,13 +26,13 @@ def bind_fitted(design: Design, fit: Fitted, tables: dict[str, Stored]) -> Bound
 
 def require_same_tables(design: Design, spec: Spec) -> None:
     own, hint = design.spec, f"put it in {design.spec.name} too"
-    done = {_shape(line) for line in (*own.all(Join), *own.all(Stack))}
-    lines: list[Syntax] = [line for line in (*spec.all(Join), *spec.all(Stack)) if _shape(line) not in done]
+    done = {_shape(line) for line in own.statements if isinstance(line, Join | Stack)}
+    lines = [line for line in spec.statements if isinstance(line, Join | Stack) and _shape(line) not in done]
     if lines:
         raise DentspecError("a fitted spec cannot join or stack the simulated data again", lines[0].span, hint)
-    for _, name, file in validated(spec):
-        if purpose(name.name) not in design.tables:
-            raise DentspecError(f"no validation table of `{name}` is simulated", file.span, hint)
+    for _, reading, file in validated(spec):
+        if purpose(reading.name) not in design.tables:
+            raise DentspecError(f"no validation table of `{reading}` is simulated", file.span, hint)
     for name, value in definitions(own).items():
         redefines = name in design.outcomes.columns and name in {used.name for used in value.names()}
         if redefines and str(definitions(spec).get(name)) != str(value) and name in Outcomes.of(spec).used:

@@ -95,9 +95,9 @@ def job_for(
             raise DentspecError("the JAGS engine needs pyjags, which is not installed", hint="use --engine nuts")
         given: dict[str, Any] = {"max_sweeps": MAX_SWEEPS[chosen]} | sampling_defaults(fit.spec)
         given |= {name: value for name, value in lengths.items() if value is not None}
-        settings = Settings(**given | {"seed": 0, "max_time": _NO_TIME_LIMIT, "in_process": True})
+        given |= {"seed": 0, "max_time": _NO_TIME_LIMIT, "in_process": True}
         pairs = paired([quantity.name for quantity in model.quantities], true, matches)
-        return replace(fit, engine=chosen, settings=settings, pairs=pairs)
+        return replace(fit, engine=chosen, settings=Settings(**given), pairs=pairs)
 
     return replace(job, fits=list(map(completed, fits, models)))
 
