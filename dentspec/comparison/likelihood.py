@@ -11,7 +11,8 @@ from dentspec.comparison.outcomes import covariate_part
 from dentspec.engines.joint import JointDraws, Values
 from dentspec.errors import DentspecError
 
-_DRAWS_IF_INTEGRATED, _FEWEST_DRAWS = 1000, 200
+_DRAWS_IF_COSTLY, _FEWEST_DRAWS = 1000, 200
+_CHEAP_WORK = 10_000_000  # draws times points times rows
 _MOST_VALUES = 40_000_000  # draws times units
 _MOST_DIMENSIONS = 300  # of one integral that does not factorise
 
@@ -34,11 +35,11 @@ class UnitLikelihood:
                 f"{message}, and the limit is {_MOST_DIMENSIONS}", hint="choose a finer level with --by"
             )
         self.integrated = [name for tier in tiers for name in tier.places]
-        self._most = max(
-            _FEWEST_DRAWS, min(_MOST_VALUES // len(scored), _DRAWS_IF_INTEGRATED if tiers else len(posterior))
-        )
+        probes = listed(posterior.thinned(_DRAWS_IF_COSTLY))
+        self._integrals = [Integral(each, probes, tolerance(len(scored)), seed) for each in integrands]
+        affordable = _CHEAP_WORK // (self._integrals[0].points * len(unit)) if tiers else len(posterior)
+        self._most = max(_FEWEST_DRAWS, min(_MOST_VALUES // len(scored), max(affordable, _DRAWS_IF_COSTLY)))
         self.draws = posterior.thinned(self._most)
-        self._integrals = [Integral(each, listed(self.draws), tolerance(len(scored)), seed) for each in integrands]
         self.shortfall = sum(integral.shortfall for integral in self._integrals)
         self.error = self.shortfall + sum(integral.noise for integral in self._integrals)
 

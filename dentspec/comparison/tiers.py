@@ -42,7 +42,7 @@ class Tier:
 
     def by_parent(self, values: Floats) -> Floats:
         """Sums along the second axis, the first being the draws."""
-        summed = self.totals @ np.moveaxis(values, 1, 0).reshape(len(self.parent), -1)
+        summed: Floats = self.totals @ np.moveaxis(values, 1, 0).reshape(len(self.parent), -1)
         return np.moveaxis(summed.reshape(len(summed), len(values), *values.shape[2:]), 0, 1)
 
 
