@@ -15,7 +15,9 @@ WRITTEN = 3  # and not converged
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     model = dentspec.load(Path(__file__).parents[2] / "specs" / "calibration.dspec")
-    model.fit(random_seed=1, chains=1, warmup=100, draws=20).save(folder := tmp_path_factory.mktemp("fit"))
+    model.fit(random_seed=1, chains=1, warmup=100, draws=20).save(
+        folder := tmp_path_factory.mktemp("fit"), report=False
+    )
     return str(folder)
 
 
