@@ -17,6 +17,7 @@ from dentspec.engines.settings import Settings
 from dentspec.engines.traces import Draws, Traces
 from dentspec.engines.units import snapshot_dtypes
 from dentspec.engines.workers import Workers
+from dentspec.errors import DentspecError
 from dentspec.graph.program import Program
 
 _POLL_SECONDS = 0.1
@@ -57,7 +58,10 @@ class Driver:
         schedule = plan_schedule(settings, self._engine.WARMUP, len(program.outputs), snapshot_size, fits)
         self._traces = Traces.restored(saved, schedule) if saved else Traces(settings.chains, schedule)
         self._schedule, self._earlier = self._traces.schedule, max(self._traces.done[0], 0)
-        self._check = schedule.first_check if schedule.fixed else max(schedule.first_check, self._earlier)
+        if settings.draws is not None and settings.draws < self._earlier:
+            message = f"the unfinished fit has made {self._earlier:,} draws a chain, more than {settings.draws:,}"
+            raise DentspecError(message, hint="--draws counts the earlier draws too, so ask for more")
+        self._check = max(schedule.first_check, self._earlier)
         self._rule = Rule(program, settings.ess)
 
     def start(self, workers: Workers) -> None:

@@ -101,6 +101,8 @@ def test_only_the_same_fit_is_resumed(command, tmp_path, capsys):
     before = slopes(tmp_path / "fit")
     assert main([*command, "--resume", "--chains", "2"]) == 2
     assert "has chains = 4, not 2" in capsys.readouterr().err
+    assert main([*command, "--resume", "--draws", "9"]) == 2
+    assert "has made 10 draws a chain, more than 9" in capsys.readouterr().err
     models.table(seed=1).to_csv(tmp_path / "d.csv", index=False)
     assert main([*command, "--resume"]) == 2
     assert "not those of the unfinished fit" in capsys.readouterr().err
