@@ -48,6 +48,8 @@ def run(arguments: Namespace) -> int:
         print(text.replace("\r\n", "\n"), end="")
     else:
         write_files(Path(arguments.out).parent, {Path(arguments.out).name: text}, arguments.overwrite)
+    if fit.prior_only:
+        tell("warning: the fit ignored the outcomes, so these predictions are of the priors alone")
     if not fit.converged:
         tell("warning: the fit had not converged, so do not rely on these predictions")
     return DONE if fit.converged else NOT_CONVERGED

@@ -46,6 +46,7 @@ class Archive:
     """The main table after `join`, `stack` and `keep`, and each validation or edge table by what it is for."""
 
     tables: dict[str, Stored]
+    checked: bool = False  # whether its spec was bound to the whole table, with the labels that `keep` dropped
 
     def to_bytes(self) -> bytes:
         import pyarrow.parquet as pq

@@ -53,7 +53,7 @@ class Calculator:
             case Binary(operator="and" | "or"):
                 return _logic(expr.operator, self.condition(expr.left)[1], self.condition(expr.right)[1])
             case Binary(operator=sign) if sign in COMPARISONS or sign == "in":
-                left, partial = (expr.left, self.value(expr.left)), self._scope.partial
+                left, partial = (expr.left, self.value(expr.left)), self._scope.may_lack_labels
                 sign, others = ("==", items(expr.right)) if sign == "in" else (sign, (expr.right,))
                 tests = (compare(sign, left, (other, self.value(other)), partial) for other in others)
                 return reduce(lambda a, b: _logic("or", a, b), tests)

@@ -29,7 +29,7 @@ type Operand = tuple[Expr, Value]
 
 
 def compare(sign: str, left: Operand, right: Operand, partial: bool) -> Value:
-    """`partial` is for a side table, which need not have every label."""
+    """`partial` is for a side table or an archive, which need not have every label."""
     if left[1].dated or right[1].dated:
         return _result(COMPARISONS[sign](days(*left), days(*right)), left[1], right[1])
     if sign not in ("==", "!="):

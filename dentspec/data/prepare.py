@@ -41,7 +41,9 @@ def prepare(spec: Spec, data: Source | Archive | None = None, mistakes: Mistakes
 def _prepared(spec: Spec, data: Source | Archive | None, mistakes: Mistakes) -> Dataset:
     if isinstance(data, Archive):
         notes = [_read_note(table := data.tables[MAIN].table())]
-        dataset = _counted(Scope(table, spec, notes), np.arange(table.size), spec, notes, mistakes)
+        dataset = _counted(
+            Scope(table, spec, notes, excerpt=data.checked), np.arange(table.size), spec, notes, mistakes
+        )
         dataset.source = data
         return dataset
     try:

@@ -30,9 +30,11 @@ class Scope:
         partial: bool = False,
         fitted: "Scope | None" = None,
         mistakes: Mistakes | None = None,
+        excerpt: bool = False,
     ) -> None:
         """With `mistakes`, a `missing` or `factor` line that names no column is noted there and left out."""
         self.table, self.partial, self._notes = table, partial, notes
+        self.may_lack_labels = partial or excerpt
         self.fitted = fitted or self  # whose rows give `center` and `scale` their constants
         self.kept: Ints | None = None  # with repeats for `count`; unknown until `keep` is done
         self.definitions = {let.name.name: let.value for let in spec.all(Let)}

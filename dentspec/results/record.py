@@ -134,7 +134,7 @@ class Record:
     def model(self) -> BoundModel:
         """The spec, bound again to the data that it was fitted to."""
         spec = parse_spec(self.spec_text, SPEC, Path(self.spec_folder))
-        model = bind(spec, prepare(spec, self.archive))
+        model = bind(spec, prepare(spec, Archive(self.archive.tables, checked=True)))
         if changed := sorted({quantity.name for quantity in model.quantities} ^ set(self._summary.index)):
             message = f"the fit's spec and data no longer give the parameters of its draws: {listing(changed)}"
             raise DentspecError(message, hint=f"if {SPEC} was edited, restore it or fit again")

@@ -25,3 +25,12 @@ def test_it_needs_only_the_folder_and_writes_safe_cells(tmp_path, capsys):
     assert main(["predict", str(tmp_path / "fit"), "--contrast", "x"]) == 0
     (slope,) = csv.DictReader(capsys.readouterr().out.splitlines())
     assert float(slope["mean"]) == pytest.approx(means["score.x"])
+
+
+@pytest.mark.filterwarnings("ignore::dentspec.DentspecWarning")
+def test_a_spec_may_name_a_label_that_keep_drops(tmp_path, capsys):
+    model = dentspec.parse('let out = arm == "varnish"\nkeep not out\nscore ~ normal(x)')
+    model.fit(models.table(), random_seed=1, draws=20, prior_only=True).write(tmp_path, False)
+    assert main(["predict", str(tmp_path)]) == 3
+    printed = capsys.readouterr()
+    assert len(printed.out.splitlines()) == 1 + 36 and "of the priors alone" in printed.err
