@@ -7,11 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from dentspec.arrays import Array, Ints
+from dentspec.data.cells import Cells
 from dentspec.data.columns import Column, Factor, Level, Numeric
 from dentspec.data.dataset import Dataset
-from dentspec.data.infer import identifiers
-from dentspec.data.labels import fold, from_numbers, quoted
+from dentspec.data.infer import TRUTHS, identifiers, infer
+from dentspec.data.labels import fold, from_numbers, per_row, quoted
 from dentspec.data.nesting import Nesting
+from dentspec.data.numbers import read_numbers
 from dentspec.data.origin import Origin
 from dentspec.data.scope import Scope
 from dentspec.data.table import Table
@@ -26,24 +28,61 @@ SEPARATE = ""  # the one key of a level that only stands in for a real one
 class NewScope(Scope):
     """A few rows say little about a column's type, and may spell its labels otherwise."""
 
-    def __init__(self, table: Table, spec: Spec, fitted: Dataset) -> None:
+    def __init__(self, table: Table, spec: Spec, fitted: Dataset, finished: str | None = None) -> None:
+        """The column `finished` is as the model sees it, after any `let` and `factor` line."""
         super().__init__(table, spec, [], partial=True, fitted=fitted.scope)
+        self._finished = finished
 
     def recorded(self, name: Name) -> Value:
-        if not self.fitted.table.fitting(name.name):
+        if name.name == self._finished or (name.name not in self.lets and name.name in self.fitted.lets):
+            known = self.fitted.value(name) if self.fitted.has(name.name) else None
+        else:
+            known = self.fitted.recorded(name) if self.fitted.table.fitting(name.name) else None
+        if known is None:
             return super().recorded(name)
-        known, cells = self.fitted.recorded(name), self.cells(name)
+        cells = self.cells(name)
         if isinstance(known.column, Factor):
             factor = _relabelled(identifiers(cells, name), known.column.labels, name, cells.origin)
             codes = None if known.codes is None else _by_label(known.column, known.codes)[factor.codes]
             return Value(factor, cells=cells, codes=codes)
-        value = super().recorded(name)
-        if not value.column.blank.all() and (isinstance(value.column, Factor) or value.dated != known.dated):
-            message = (
-                f"`{name}` held {'dates' if known.dated else 'numbers'} when the model was fitted, and here does not"
-            )
-            raise cells.origin.error(message, ~value.column.blank, name.span)
-        return value
+        if known.faults:  # words among numbers, of which a few rows may have either kind alone
+            return infer(cells, name)
+        return _like_numbers(known, known.column, cells, name)
+
+
+def _like_numbers(known: Value, column: Numeric, cells: Cells, name: Name) -> Value:
+    binary = bool(np.isin(column.values[~column.blank], (0, 1)).all())
+    # Bare codes mean what they did in the fitted file; but a measurement is no less one for having labels.
+    labels = cells.style.value_labels or (known.cells.style.value_labels if known.cells else {})
+    cells = replace(cells, style=replace(cells.style, value_labels=labels if binary else {}))
+    if binary and known.cells and (known.codes is not None or _has_words(known.cells)):
+        return _yes_or_no(known, column, cells, name)
+    value = infer(cells, name)
+    is_text = isinstance(value.column, Factor) or (not (binary or value.dated or value.faults) and _has_words(cells))
+    if not value.column.blank.all() and (is_text or value.dated != known.dated):
+        message = f"`{name}` held {'dates' if known.dated else 'numbers'} when the model was fitted, and here does not"
+        raise cells.origin.error(message, ~value.column.blank, name.span)
+    return value
+
+
+def _has_words(cells: Cells) -> bool:
+    return bool(read_numbers(cells).words.any())
+
+
+def _yes_or_no(known: Value, column: Numeric, cells: Cells, name: Name) -> Value:
+    """Where no and yes had codes, such as 1 and 2, a 1 cannot also stand for yes."""
+    factor, meanings = identifiers(cells, name), TRUTHS | ({"0": 0.0, "1": 1.0} if known.codes is None else {})
+    values = per_row(factor, (meanings.get(fold(label), np.nan) for label in factor.labels))
+    if (other := np.isnan(values) & ~factor.blank).any():
+        found = listing(quoted(factor.labels[k] for k in np.unique(factor.codes[other]).tolist()))
+        message = f"`{name}` held yes and no when the model was fitted, and here holds {found}"
+        raise cells.origin.error(message, other, name.span, "write yes or no")
+    codes = None if known.codes is None else _by_label(_truths(column.values), known.codes)[_truths(values).codes]
+    return Value(Numeric(values), cells=cells, codes=codes)
+
+
+def _truths(values: Array) -> Factor:
+    return Factor(np.nan_to_num(values, nan=-1).astype(np.int64), ("no", "yes"))
 
 
 class Encoded(Dataset):
@@ -96,7 +135,10 @@ class Encoded(Dataset):
         return factor
 
     def level(self, expr: Expr) -> Level:
-        if self._with_units and all(self.scope.has(name.name) for name in expr.names()):
+        named = list(expr.names())
+        if str(expr) == self.tooth_column:  # a tooth's number is a covariate too, and alone names no unit
+            named = [name for column in self._nesting.identifying(expr).values() for name in column.names()]
+        if self._with_units and all(self.scope.has(name.name) for name in named):
             return super().level(expr)
         return self._levels.setdefault(str(expr), replace(self._separate, name=str(expr)))
 

@@ -70,9 +70,16 @@ def _names(pattern: Option) -> list[str]:
     return names
 
 
+def _shape(pattern: Option) -> str:
+    return _PART.join(map(re.escape, _pieces(pattern)[::2]))
+
+
+def fits(table: Table, pattern: Option) -> bool:
+    return any(re.fullmatch(_shape(pattern), header, re.IGNORECASE) for header in table.columns)
+
+
 def _matching(table: Table, pattern: Option, names: list[str], notes: list[str]) -> dict[Key, str]:
-    fixed, own = _pieces(pattern)[::2], _names(pattern)
-    shape = _PART.join(map(re.escape, fixed))
+    shape, own = _shape(pattern), _names(pattern)
     keys = {
         header: tuple(_unpadded(found[own.index(name) + 1]) for name in names)
         for header in table.columns
@@ -81,7 +88,7 @@ def _matching(table: Table, pattern: Option, names: list[str], notes: list[str])
     if len(set(keys.values())) < len(keys):  # letter case tells d16 from D16
         keys = {header: key for header, key in keys.items() if re.fullmatch(shape, header)} or keys
     if not keys:
-        hint = suggest("".join(fixed), table.columns, "its columns are")
+        hint = suggest("".join(_pieces(pattern)[::2]), table.columns, "its columns are")
         raise DentspecError(f"no column of {table.origin.name} fits {pattern.value}", pattern.value.span, hint)
     if strays := _strays(keys):
         notes.append(f"{pattern.value} leaves out {listing(strays)}: the other columns that fit it are numbered")

@@ -6,7 +6,9 @@ from dentspec import expr as syntax
 from dentspec.arrays import Ints, group
 from dentspec.bind.binder import Binder
 from dentspec.data.columns import Level
+from dentspec.data.comparisons import COMPARISONS
 from dentspec.data.encoded import Encoded
+from dentspec.dental.numbering import FACTORS
 from dentspec.errors import DentspecError, Mistakes, suggest
 from dentspec.features.autologistic.family import Autologistic
 from dentspec.features.misclassified.reading import Misclassified
@@ -83,14 +85,47 @@ def _bind(rows: Rows, kept: Ints, outcome: str, with_units: bool) -> Bound:
 
 def covariates(model: BoundModel, outcome: str) -> set[str]:
     """The names that the outcome's line reads, through any `let` and any other line."""
-    line = next(line for line in model.relations if outcome in (name.name for name in line.names))
-    below = model.data.definitions | {name.name: other.family for other in model.relations for name in other.names}
-    found, waiting = set[str](), list[syntax.Expr]([line.family])
-    while waiting:
-        names = {name.name for name in waiting.pop().names()} - found - {outcome}
-        found |= names
-        waiting += [below[name] for name in names if name in below]
+    below = _definitions(model)
+    found = _reached(below[outcome], below) - {outcome}
     return {name for name in found if name in below or model.data.has(name)}
+
+
+def step_of(model: BoundModel, outcome: str, column: str) -> syntax.Expr | None:
+    """A comparison, factor or grouping through which the outcome depends on the column."""
+    below, lets = _definitions(model), {name: [value] for name, value in model.data.definitions.items()}
+    # The column's own definition is what a contrast replaces.
+    names = sorted({outcome, *covariates(model, outcome)} & below.keys() - {column})
+    parts = (part for name in names for source in below[name] for part in source.walk())
+    return next((part for part in parts if column in _reached(_sorted_by(part), lets)), None)
+
+
+def _sorted_by(part: syntax.Expr) -> list[syntax.Expr]:
+    match part:
+        case syntax.Binary(operator="|" | "||"):
+            return [part.right]
+        case syntax.Binary(operator=sign) if sign in COMPARISONS or sign == "in":
+            return [part]
+        case syntax.Call(function=function) if function == "factor" or function in FACTORS:
+            return [part]
+    return []
+
+
+def _definitions(model: BoundModel) -> dict[str, list[syntax.Expr]]:
+    """What each `let` and variable is calculated from."""
+    below: dict[str, list[syntax.Expr]] = {name: [value] for name, value in model.data.definitions.items()}
+    for line in model.relations:
+        options = [option.value for option in line.family.options if option.name not in _ABOUT_THE_RECORD]
+        below |= {name.name: [*line.family.arguments, *options] for name in line.names}
+    return below
+
+
+def _reached(sources: list[syntax.Expr], below: dict[str, list[syntax.Expr]]) -> set[str]:
+    found, waiting = set[str](), list(sources)
+    while waiting:
+        names = {name.name for name in waiting.pop().names()} - found
+        found |= names
+        waiting += [source for name in names for source in below.get(name, ())]
+    return found
 
 
 def _has_field(variable: Variable, given: set[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,12 @@ from scipy import sparse
 
 from dentspec.arrays import Floats
 from dentspec.data.columns import Factor, Numeric
-from dentspec.data.labels import spell, subset
+from dentspec.data.labels import quoted, spell, subset
 from dentspec.data.read import Source
 from dentspec.engines.joint import JointDraws
 from dentspec.errors import DentspecError, Span, suggest
 from dentspec.expr import Name
-from dentspec.prediction.binding import covariates, outcomes
+from dentspec.prediction.binding import covariates, outcomes, step_of
 from dentspec.prediction.predictor import Predictions, Question, summarised
 from dentspec.prediction.rows import Rows
 from dentspec.results.record import Record
@@ -32,20 +33,22 @@ def contrast(
     outcome: str | None,
     question: Question,
 ) -> pd.DataFrame:
-    rows, read = (
-        Rows.of(record.model, data),
-        {name: covariates(record.model, name) for name in outcomes(record.model, outcome)},
-    )
+    rows = Rows.of(record.model, data)
+    read = {name: covariates(record.model, name) for name in outcomes(record.model, outcome)}
     if not any(column in names for names in read.values()):
         hint = suggest(column, {name for names in read.values() for name in names}, "the covariates are")
         raise DentspecError(f"no prediction depends on `{column}`", hint=hint)
     values = _values(rows, column, at)
+    for name in () if values else read:
+        if jump := step_of(record.model, name, column):
+            message = f"`{name}` changes with `{column}` in steps, through `{jump}`, so it has no slope"
+            raise DentspecError(message, hint="give values to compare with --at")
     settings, step = ([_set_to(rows, column, value) for value in values], 0.0) if values else _nudged(rows, column)
     groups, parts = _groups(rows, by), []
     for name in (name for name in read if column in read[name]):
         each = [Predictions(setting, name, question, record.joint) for setting in settings]
         draws = min((predictions.affordable for predictions in each), key=len)
-        means = np.stack([_means(predictions, groups, draws) for predictions in each], axis=2)
+        means = np.stack([_means(predictions, groups, _weights(rows, name), draws) for predictions in each], axis=2)
         for (place, wanted), (code, label) in product(enumerate(each[0].wanted), enumerate(groups.labels)):
             kinds, shown, found = zip(*_compared(means[place, code], values, step), strict=True)
             about = {"outcome": name, "by": label, "quantity": wanted.name, "contrast": kinds, "value": shown}
@@ -65,11 +68,19 @@ def _compared(means: Floats, values: list[str], step: float) -> Iterator[tuple[s
                 yield "ratio", f"{value} vs {values[0]}", mean / means[0]
 
 
-def _means(predictions: Predictions, groups: Factor, draws: JointDraws) -> Floats:
+def _weights(rows: Rows, outcome: str) -> Floats:
+    """An outcome with `per = child` counts once for each fitted child, however many rows the child has."""
+    if not rows.are_fitted:
+        return np.ones(len(rows.kept))
+    codes = next(variable for variable in rows.model.variables if variable.name == outcome).level.codes
+    return 1 / np.bincount(codes)[codes]
+
+
+def _means(predictions: Predictions, groups: Factor, weights: Floats, draws: JointDraws) -> Floats:
     """Quantity by group by draw."""
     shape = len(groups.labels), predictions.bound.variable.level.size
     shares = sparse.csr_array(
-        (1 / np.bincount(groups.codes)[groups.codes], (groups.codes, predictions.bound.unit)), shape
+        (weights / np.bincount(groups.codes, weights)[groups.codes], (groups.codes, predictions.bound.unit)), shape
     )
     return np.concatenate([np.stack([shares @ each for each in chunk]) for chunk in predictions.chunks(draws)], axis=2)
 
@@ -77,7 +88,7 @@ def _means(predictions: Predictions, groups: Factor, draws: JointDraws) -> Float
 def _values(rows: Rows, column: str, at: Sequence[str | float] | None) -> list[str]:
     """None for a measured column, which gets a slope."""
     if at is not None:
-        if isinstance(at, str) or not 0 < len(at) <= _MOST_VALUES:
+        if np.ndim(at) != 1 or not 0 < len(at) <= _MOST_VALUES or not all(isinstance(v, str | Real) for v in at):
             raise DentspecError(f"`at` must be a list of 1 to {_MOST_VALUES} values")
         return [value if isinstance(value, str) else spell(float(value)) for value in at]
     fitted = rows.model.data
@@ -88,13 +99,16 @@ def _values(rows: Rows, column: str, at: Sequence[str | float] | None) -> list[s
     known = fitted.column(_name(column))
     if isinstance(known, Factor):
         return list(known.labels)
+    if fitted.scope.value(_name(column)).codes is not None:  # of no and yes, so a 1 would be read as a code
+        return ["no", "yes"]
     return ["0", "1"] if np.isin(known.values[~known.blank], (0, 1)).all() else []
 
 
 def _set_to(rows: Rows, column: str, value: str) -> Rows:
-    if not value.strip():
-        raise DentspecError(f"a value for `{column}` is blank")
-    return rows.with_texts(column, [value], np.zeros(rows.table.size, dtype=np.int64))
+    setting = rows.with_texts(column, [value], np.zeros(rows.table.size, dtype=np.int64))
+    if setting.scope().cells(_name(column)).spellings.blank.any():
+        raise DentspecError(f"{quoted([value])[0]} means that `{column}` is not recorded, so it is no value to set")
+    return setting
 
 
 def _nudged(rows: Rows, column: str) -> tuple[list[Rows], float]:

@@ -36,8 +36,8 @@ class Question:
 
     def __post_init__(self) -> None:
         require_choice("unit", self.unit, UNITS)
-        if not all(isinstance(time, Real) and np.isfinite(float(time)) for time in self.times):
-            raise DentspecError(f"`times` must be finite numbers, not {list(self.times)!r}")
+        if np.ndim(self.times) != 1 or not all(isinstance(t, Real) and np.isfinite(float(t)) for t in self.times):
+            raise DentspecError(f"`times` must be a list of finite numbers, not {self.times!r}")
 
 
 class Predictions:

@@ -1,10 +1,12 @@
 """Predictions at chosen parameter values, against closed forms, numerical integration and enumeration."""
 
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from scipy import integrate, optimize, special, stats
 from support import models, mouths
@@ -22,7 +24,7 @@ EFFECTS = np.linspace(-1, 1, 12)
 def supposed(text, values, frame=None):
     """A fit with two equal draws. Whatever `values` lacks is 0.3, or drawn."""
     first = models.bound(text, frame)
-    model = bind(first.spec, prepare(first.spec, first.data.archive()))
+    model = bind(first.spec, prepare(first.spec, replace(first.data.archive(), checked=True)))
     generator = Generator(model)
     scalars = dict.fromkeys(generator.program.supplied, 0.3) | {k: v for k, v in values.items() if np.ndim(v) == 0}
     units = generator.draw(generator.given_data(scalars | values), np.random.default_rng(0))
@@ -136,6 +138,74 @@ def test_contrasts_and_slopes_average_over_the_rows():
     np.testing.assert_allclose(means(fit.contrast("x", by="girl")), slopes, atol=1e-4)
 
 
+def test_a_contrast_counts_each_unit_of_the_outcome_once():
+    frame = pd.DataFrame({"child": [1, 1, 1, 1, 2, 3], "girl": [1, 1, 1, 1, 0, 0], "age": [5, 5, 5, 5, 8, 11.0]})
+    fit = supposed("y ~ normal(girl + age, per = child)", {"y.Intercept": 0, "y.age": 1}, frame.assign(y=frame.age**2))
+    assert means(fit.contrast("girl"))[0] == pytest.approx(8)
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "at"),
+    [
+        ('let arm = arm == "varnish"\nscore ~ normal(arm)', "arm", None),
+        ("missing 1 in count\nkeep present(count)\nlet count = count > 2\nscore ~ normal(count)", "count", None),
+        ('let g = if(x > 2, "b", "a")\nlet high = g == "b"\nscore ~ normal(high)', "g", ["A", "B"]),
+    ],
+)
+def test_a_contrast_sets_the_column_that_a_let_makes(text, column, at):
+    np.testing.assert_allclose(means(supposed(text, {}).contrast(column, at)), [0.3, 0.6, 0.3, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "at", "message"),
+    [
+        ("let many = count > 1\nscore ~ normal(many)", "count", None, "in steps, through `count > 1`"),
+        ("score ~ normal(factor(tooth))", "tooth", None, "in steps"),
+        ("score ~ normal(x + (1 | child))", "child", None, "in steps"),
+        ("t ~ weibull(x, between = (left, right))", "right", [1, 2], "no prediction depends on `right`"),
+        ("missing 99 in bmi\nimpute bmi\nscore ~ normal(bmi)", "bmi", [20, 99], '"99" means that `bmi` is not rec'),
+        ('let g = if(x > 2, "b", "a")\nlet h = g == "b"\nscore ~ normal(h)', "g", ["a", "bb"], "has not seen"),
+        ("score ~ normal(x)", "x", 2, "must be a list"),
+    ],
+)
+def test_contrasts_without_a_meaning_are_refused(text, column, at, message):
+    with pytest.raises(DentspecError, match=message):
+        supposed(text, {}).contrast(column, at)
+
+
+def test_codes_mean_what_they_did_in_the_fitted_file(tmp_path):
+    frame = TABLE[["score"]].assign(sex=TABLE.girl * 1.0, smokes=TABLE.yes + 1.0)
+    labels = {"sex": {0: "Male", 1: "Female"}, "smokes": {1: "no", 2: "yes"}}
+    pyreadstat.write_sav(frame, tmp_path / "d.sav", variable_value_labels=labels)
+    text = 'let girl = sex == "Female"\nlet coded = smokes == 2\nscore ~ normal(girl + smokes + coded)'
+    values = {"score.Intercept": 0, "score.girl": 1, "score.smokes": 10, "score.coded": 100}
+    fit = supposed(text, values, tmp_path / "d.sav")
+    for smokes in ([1, 2], ["No", "Yes"]):
+        np.testing.assert_allclose(means(fit.predict(pd.DataFrame({"sex": [1, 0], "smokes": smokes}))), [1, 110])
+    assert [means(fit.contrast(column))[2] for column in ("sex", "smokes")] == pytest.approx([1, 110])
+    with pytest.raises(DentspecError, match="`smokes` held yes and no"):
+        fit.predict(pd.DataFrame({"sex": [1, 0], "smokes": [0, 1]}))
+
+
+def test_a_word_among_numbered_categories_may_come_alone():
+    frame = TABLE.assign(grade=np.resize(["0", "1", "0", "X"], len(TABLE)))
+    fit = supposed("factor grade\nscore ~ normal(grade)", {"score.grade[X]": 5}, frame)
+    np.testing.assert_allclose(means(fit.predict(pd.DataFrame({"grade": ["X"]}))), 5.3)
+
+
+def test_a_new_childs_tooth_in_a_known_school():
+    text = "levels school > child > tooth\nteeth tooth numbered fdi\n"
+    values = {"score.effect(school)": np.array([1.0, 2, 3]), "score.Intercept": 0, "score.tooth_type(tooth)[molar]": 10}
+    fit = supposed(text + "score ~ normal(tooth_type(tooth) + (1 | school) + (1 | tooth))", values)
+    assert means(fit.predict(pd.DataFrame({"school": [1], "tooth": [16]}), unit="known")) == pytest.approx(12)
+
+
+def test_wide_rows_need_only_the_columns_of_the_covariates():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(9, 4)), columns=["X16", "X26", "Y16", "Y26"])
+    fit = supposed('stack x = "X{tooth}", y = "Y{tooth}"\ny ~ normal(x)', {"y.Intercept": 0, "y.x": 2}, wide)
+    np.testing.assert_allclose(means(fit.predict(pd.DataFrame({"X16": [1], "X26": [4]}))), [2, 8])
+
+
 def test_new_values_have_the_familys_spread():
     fit = supposed("score ~ normal(x + (1 | child))", {"score.sigma": 3, "score.sd(child)": 4, "score.x": 0})
     table = fit.predict(pd.DataFrame({"x": np.arange(2000.0)}), unit="averaged", new_values=True)
@@ -160,7 +230,9 @@ def test_every_feature_predicts_alike_for_its_own_rows_and_for_a_copy(name):
         ({"arm": ["control"] * 2, "x": [1, None]}, {}, "`x` is blank"),
         ({"arm": ["control"], "x": [1], "child": [77]}, {"unit": "known"}, 'has not seen the child "77"'),
         ({"arm": ["control"], "x": [1]}, {"unit": "known"}, "does not say which units"),
+        ({"arm": ["control"], "x": ["yes"]}, {}, "`x` held numbers"),
         ({"arm": ["control"], "x": [1]}, {"times": [2]}, "not a time"),
+        ({"arm": ["control"], "x": [1]}, {"times": 2}, "must be a list"),
         ({"arm": ["control"], "x": [1]}, {"outcome": "yess"}, "did you mean `yes`"),
     ],
 )
