@@ -31,7 +31,7 @@ def main():
     print("|---" * (3 + len(arguments.engines)) + "|")
     for spec in arguments.specs:
         with tempfile.TemporaryDirectory() as folder:
-            fit = ("fit", spec, "--seed", arguments.seed, "--max-time", arguments.max_time)
+            fit = ("fit", spec, "--seed", arguments.seed, "--max-time", arguments.max_time, "--no-report")
             fits = [seconds(*fit, "--engine", engine, "--out", Path(folder, engine)) for engine in arguments.engines]
         print(
             "| " + " | ".join([spec.stem, seconds("check", spec), seconds("compile", spec), *fits]) + " |", flush=True

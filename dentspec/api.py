@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,7 +12,7 @@ from dentspec.bind.binder import prepare_and_bind
 from dentspec.bind.describe import describe
 from dentspec.bind.sampling import sampling_defaults
 from dentspec.data.read import Source
-from dentspec.errors import Caution, DentspecError, DentspecWarning, require_choice
+from dentspec.errors import Caution, DentspecError, require_choice, warn_user
 from dentspec.graph.program import Program
 from dentspec.lower.memory import check_memory
 from dentspec.lower.program import lower
@@ -31,10 +30,6 @@ if TYPE_CHECKING:
     from dentspec.simulation.visits import Visits
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, DentspecWarning, skip_file_prefixes=(str(Path(__file__).parent),))
-
-
 def load(path: str | os.PathLike[str]) -> "Model":
     """The model in a `.dspec` file."""
     return Model(load_spec(Path(path)))
@@ -50,7 +45,7 @@ class Model:
     """A spec. Every method takes `data`, a DataFrame or a path, to use in place of the spec's own `data` file."""
 
     spec: Spec
-    warn: Callable[[str], None] = _warn
+    warn: Callable[[str], None] = warn_user
 
     def __repr__(self) -> str:
         return self.spec.text

@@ -1,9 +1,11 @@
 """Errors that a user can mend: where, why, and what to try."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
+from pathlib import Path
 from typing import Self
 
 MAX_ERRORS = 20  # shown together; the search stops at the next
@@ -116,6 +118,11 @@ class Mistakes:
 
 class DentspecWarning(UserWarning):
     """The category of the Python warnings that carry cautions, and the news that a fit has not converged."""
+
+
+def warn_user(message: str) -> None:
+    """As a Python warning that points at the user's own line."""
+    warnings.warn(message, DentspecWarning, skip_file_prefixes=(str(Path(__file__).parent),))
 
 
 @dataclass(frozen=True)

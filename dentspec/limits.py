@@ -31,3 +31,4 @@ MAX_SHEET_CELLS = 50_000_000  # from the first to the last used cell of a worksh
 MAX_PORTS = 3  # sites of a block that face the next one, in the exact autologistic likelihood; teeth have 1 or 2
 MAX_BLOCK = 10  # sites of one block of that likelihood, whose 2^10 states are enumerated
 MAX_PREDICTED_POINTS = 20_000_000  # distinct rows to predict for, times the points that each is averaged over
+MAX_INTEGRATED = 300  # unknowns of one unit that LOO must integrate out together

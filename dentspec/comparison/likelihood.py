@@ -10,11 +10,11 @@ from dentspec.comparison.integrand import Integrand
 from dentspec.comparison.outcomes import covariate_part
 from dentspec.engines.joint import JointDraws, Values
 from dentspec.errors import DentspecError
+from dentspec.limits import MAX_INTEGRATED
 
 _DRAWS_IF_COSTLY, _FEWEST_DRAWS = 1000, 200
 _CHEAP_WORK = 10_000_000  # draws times points times rows
 _MOST_VALUES = 40_000_000  # draws times units
-_MOST_DIMENSIONS = 300  # of one integral that does not factorise
 
 
 def tolerance(units: int) -> float:
@@ -29,11 +29,9 @@ class UnitLikelihood:
         parts = [(candidate.model, candidate.program), *([covariates] if covariates else [])]
         integrands = [Integrand(model, program, unit, posterior) for model, program in parts]
         tiers, self.held = integrands[0].tiers, integrands[0].held
-        if (dimensions := sum(tier.width for tier in tiers)) > _MOST_DIMENSIONS:
+        if (dimensions := sum(tier.width for tier in tiers)) > MAX_INTEGRATED:
             message = f"{candidate.name} has {dimensions:,} unknowns in one unit that must be integrated out together"
-            raise DentspecError(
-                f"{message}, and the limit is {_MOST_DIMENSIONS}", hint="choose a finer level with --by"
-            )
+            raise DentspecError(f"{message}, and the limit is {MAX_INTEGRATED}", hint="choose a finer level with --by")
         self.integrated = [name for tier in tiers for name in tier.places]
         probes = listed(posterior.thinned(_DRAWS_IF_COSTLY))
         self._integrals = [Integral(each, probes, tolerance(len(scored)), seed) for each in integrands]

@@ -1,12 +1,11 @@
 """How well a fit predicts, alone and against others."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dentspec.errors import DentspecError, DentspecWarning
+from dentspec.errors import DentspecError, warn_user
 from dentspec.results.folder import Folder
 from dentspec.results.record import Record
 
@@ -20,31 +19,27 @@ type Fitted = Record | Folder
 _ALONE = "the fit"
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, DentspecWarning, skip_file_prefixes=(str(Path(__file__).parents[1]),))
-
-
 class Comparing(Record):
     """`by` names the level whose units are scored; the default is the top level, or the row if there is none."""
 
     def loo(self, by: str | None = None, *, refit: bool = True, random_seed: int = 1) -> "Elpd":
         """Leave one unit out. Where importance sampling fails, fit the model again, unless `refit` is false."""
-        return _contest({_ALONE: self}, by, random_seed, _warn).elpds(None, refit)[0]
+        return _contest({_ALONE: self}, by, random_seed, warn_user).elpds(None, refit)[0]
 
     def kfold(self, folds: int = 10, by: str | None = None, *, random_seed: int = 1) -> "Elpd":
         """Fit the model again without each of `folds` random sets of units."""
-        return _contest({_ALONE: self}, by, random_seed, _warn).elpds(folds, True)[0]
+        return _contest({_ALONE: self}, by, random_seed, warn_user).elpds(folds, True)[0]
 
     def dic(self, by: str | None = None, *, random_seed: int = 1) -> "Dic":
         """DIC and DIC3, with the unknowns inside each unit integrated out."""
-        contest = _contest({_ALONE: self}, by, random_seed, _warn)
+        contest = _contest({_ALONE: self}, by, random_seed, warn_user)
         if (found := contest.dics()[0]) is None:
             raise DentspecError(f"there is no DIC or DIC3: {contest.no_likelihood(0)}", hint="use `kfold`")
         return found
 
     def holdout(self, share: float = 0.1, *, random_seed: int = 1) -> "Holdout":
         """CV0 and CV1, from a fit with a random share of the binary outcomes blank."""
-        contest = _contest({_ALONE: self}, None, random_seed, _warn)
+        contest = _contest({_ALONE: self}, None, random_seed, warn_user)
         return contest.holdouts(contest.held_rows(share))[0]
 
 
@@ -55,7 +50,7 @@ def compare(
     folds: int | None = None,
     refit: bool = True,
     random_seed: int = 1,
-    warn: Callable[[str], None] = _warn,
+    warn: Callable[[str], None] = warn_user,
 ) -> "Comparison":
     """LOO, DIC and DIC3 of fits to the same outcomes. They are fits or folders; a dictionary gives them names.
 

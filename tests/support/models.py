@@ -105,6 +105,7 @@ SPECS = {
     "correlated slopes": "score ~ normal(x + (1 + x + dose | child))",
     "independent slopes": "count ~ poisson(x + (1 + x || child) + (0 + examiner || school))",
     "several outcomes": "yes, also, w1 ~ bernoulli(x + (1 | child))\nprior cor(child) ~ lkj(1)",
+    "several outcomes, one row a unit": "yes, also, w1 ~ bernoulli(x + (1 | child:tooth:surface))",
     "priors on coefficients": "score ~ normal(x + dose + girl + arm + n)\nprior score.Intercept ~ student_t(3, 0, 5)\n"
     "prior score.x ~ logistic(0, 2)\nprior score.dose ~ uniform(-3, 3)\nprior score.girl ~ half_normal(2)\n"
     "prior score.arm ~ cauchy(0, 2)\nprior score.arm[varnish] = 0.5\nprior score.n ~ flat",
