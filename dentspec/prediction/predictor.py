@@ -51,8 +51,8 @@ class Predictions:
         self._mixtures = Mixtures(generator, bound.variable, example, few if question.pooled else _FIELD_POINTS)
         self._size = units * len(self._mixtures.rule.weights)
         if self._size > MAX_PREDICTED_POINTS:
-            most = MAX_PREDICTED_POINTS * units // self._size
-            message = f"this prediction has {units:,} distinct rows, and the limit for it is {most:,}"
+            message = f"{units:,} distinct rows, each averaged over {self._size // units:,} points, are too many"
+            message += f": the limit is {MAX_PREDICTED_POINTS:,} points in all"
             raise DentspecError(message, hint="split the rows into several files, or predict for a typical unit")
         cost = sum(each.cost for each in self.wanted) * (_FIELD_COST if bound.has_field else 1)
         self.affordable = joint.thinned(max(_WORK // (self._size * cost), _FEWEST_DRAWS))

@@ -105,6 +105,21 @@ def large(engine, chains):
 
 PAIRS = "neighbors g = all_pairs()\ny ~ bernoulli(neighbors(g){})"
 DOUBLINGS = "latent a0 ~ normal(1)\n" + lines("let a{next} = a{k} + a{k}", 60)
+def many_rows_to_predict():
+    from support.posed import posed
+
+    fitted = posed("y ~ bernoulli(x + (1 | a) + (1 | b))", table(a=np.arange(60) % 6, b=np.arange(60) // 6))
+    fitted.predict(table(100_000), unit="averaged")
+
+
+def crossed_inside_a_unit():
+    from support.posed import posed
+
+    rows = np.arange(3200)
+    frame = table(3200, school=rows // 1600, a=rows // 4, b=rows % 400 + 400 * (rows // 1600))
+    posed("y ~ bernoulli((1 | school) + (1 | a) + (1 | b))", frame, count=200).loo("school", refit=False)
+
+
 # Each is named after its limit, and after a space what is particular to it.
 CASES = {
     "MAX_SPEC_CHARACTERS": huge_spec,
@@ -146,6 +161,8 @@ CASES = {
     "MAX_ATOMS": lambda: check("x ~ normal(dp(id, atoms = 1000000000))"),
     "MAX_BLOCK": lambda: check(PAIRS.format("")),
     "MAX_PORTS": wide_contact,
+    "MAX_PREDICTED_POINTS": many_rows_to_predict,
+    "MAX_INTEGRATED": crossed_inside_a_unit,
 }
 
 

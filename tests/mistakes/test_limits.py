@@ -19,9 +19,8 @@ def test_the_manual_gives_every_limit():
     assert {name: float(value.replace(",", "")) for value, name in rows} == LIMITS
 
 
-def test_every_limit_up_to_a_fit_is_tried():
-    before_a_fit_exists = MANUAL.read_text(encoding="utf-8").partition("| A prediction |")[0]
-    assert {case.split()[0] for case in CASES} == set(re.findall(r"MAX_\w+", before_a_fit_exists))
+def test_every_limit_is_tried():
+    assert {case.split()[0] for case in CASES} == LIMITS.keys()
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +28,7 @@ def refusals(tmp_path_factory):
     command = [sys.executable, str(Path(__file__).with_name("past_limits.py")), str(tmp_path_factory.mktemp("limits"))]
     # Thread stacks, and the address space that Arrow's own allocator reserves, would count towards the cap.
     lean = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+    lean["PYTHONPATH"] = os.pathsep.join(sys.path)
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, env=os.environ | lean)
     assert done.returncode == 0, done.stdout + done.stderr
     return dict(map(json.loads, done.stdout.splitlines()))
