@@ -8,11 +8,13 @@ import pandas as pd
 from dentspec.analysis.estimates import Estimates
 from dentspec.analysis.findings import Findings, Fitted
 from dentspec.arrays import Floats, Ints
+from dentspec.engines.diagnostics import diagnose
 from dentspec.errors import Caution, listing
 from dentspec.features.misclassified.panel import panels
 from dentspec.features.misclassified.rates import PlainRate, Rate, beta_like
 from dentspec.features.misclassified.reading import Misclassified
 from dentspec.model.variable import Variable
+from dentspec.results.summary import estimate
 
 _CONFLICT = 3.0  # standard errors
 _SELECTED = 2.0
@@ -34,7 +36,7 @@ def analyse(fitted: Fitted) -> Findings:
                 for row in _compare(estimates, rate, rows[truth == state], 1.0 * (seen[truth == state] == state))
             ]
             table += own
-            if far := [f"`{r[0]}` is {r[4]:.2f} jointly and {r[2]:.2f} alone" for r in own if abs(r[6]) > _CONFLICT]:
+            if far := [_in_words(row) for row in own if abs(row[-1]) > _CONFLICT]:
                 message = (
                     f"the main data pull the error rates away from what the validation data say: {listing(far, 3)}. "
                     "Either the main model is wrong, or the validation data are unlike the study"
@@ -44,6 +46,11 @@ def analyse(fitted: Fitted) -> Findings:
     if table:
         findings.tables["validation"] = pd.DataFrame(table, columns=_COLUMNS)
     return findings
+
+
+def _in_words(row: _Row) -> str:
+    name, _, alone, sd, joint, _, _ = row
+    return f"`{name}` is {estimate(joint, sd)} jointly and {estimate(alone, sd)} alone"
 
 
 def _verified(reading: Misclassified, truth: Variable) -> tuple[Ints, Floats, Floats]:
@@ -64,22 +71,25 @@ def _compare(estimates: Estimates, rate: Rate, rows: Ints, right: Floats) -> Ite
     if not isinstance(rate, PlainRate):
         if len(rows):
             name = rate.predictors[0].name.rpartition(".")[0]
-            yield _row(
-                name, float(len(rows)), right.sum() + 1, (1 - right).sum() + 1, estimates.rate(rate)[rows].mean(), 0
-            )
+            at_means = np.full((1, 1), estimates.rate(rate)[rows].mean())
+            yield _row(name, float(len(rows)), right.sum() + 1, (1 - right).sum() + 1, at_means)
         return
     counts, rights = (np.bincount(rate.groups[rows], w, len(rate.parameter.priors)) for w in (None, right))
     for cell, name, prior in rate.parameter.elements():
         if counts[cell] and not prior.fixed:
             (a, b), draws = beta_like(prior), estimates.draws[name]
             wrong = counts[cell] - rights[cell]
-            yield _row(name, float(counts[cell]), a + rights[cell], b + wrong, draws.mean(), draws.std())
+            yield _row(name, float(counts[cell]), a + rights[cell], b + wrong, draws)
 
 
-def _row(name: str, count: float, right: float, wrong: float, joint: float, joint_sd: float) -> _Row:
-    alone = right / (right + wrong)
-    sd = np.sqrt(alone * (1 - alone) / (right + wrong + 1))
-    # On the arcsine scale a beta is near normal. The joint fit holds the validation data, so their variances subtract.
-    gap = 2 * (np.arcsin(np.sqrt(joint)) - np.arcsin(np.sqrt(alone))) * np.sqrt(right + wrong + 1)
-    z = gap / np.sqrt(max(1 - (joint_sd / sd) ** 2, 0.25))
-    return name, count, alone, sd, joint, joint_sd or np.nan, z
+def _row(name: str, count: float, right: float, wrong: float, draws: Floats) -> _Row:
+    """On the arcsine scale a beta is near normal, with a variance that does not depend on its mean."""
+    alone, size, joint = right / (right + wrong), right + wrong + 1, float(draws.mean())
+    gap = 2 * (np.arcsin(np.sqrt(joint)) - np.arcsin(np.sqrt(alone))) * np.sqrt(size)
+    scaled = 2 * np.arcsin(np.sqrt(draws)) * np.sqrt(size)
+    # The joint fit holds the validation data, so their variances subtract. That difference is small beside its Monte
+    # Carlo error, so the joint variance is taken two standard errors low; and the error of the joint mean adds to it.
+    effective = np.nan_to_num(diagnose(scaled).ess_bulk, nan=1.0)
+    shared = scaled.var() * max(1 - 2 * np.sqrt(2 / effective), 0)
+    z = gap / np.sqrt(max(1 - shared, 0.25) + scaled.var() / effective)
+    return name, count, alone, np.sqrt(alone * (1 - alone) / size), joint, draws.std() or np.nan, z

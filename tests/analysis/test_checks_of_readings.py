@@ -83,3 +83,13 @@ def test_rows_verified_because_of_their_reading_are_not_used_alone():
     draws = {"a.sensitivity": 0.6, "a.specificity": 0.95}
     findings = validation_conflict.analyse(supposed("x ~ bernoulli(1)\na ~ misclassified(x)", t, draws))
     assert not findings.cautions and not findings.tables
+
+
+@pytest.mark.parametrize(("centre", "repeats", "flagged"), [(0.9889, 10, False), (0.986, 10, True), (0.9886, 1, True)])
+def test_a_conflict_allows_for_monte_carlo_error_and_shows_its_digits(centre, repeats, flagged):
+    """Draws that are each repeated ten times hold a tenth of the information."""
+    t = pd.DataFrame({"x": [0] * 4520 + [1] * 50 + [None], "a": [1] * 39 + [0] * 4481 + [1] * 50 + [0]})
+    noise = np.random.default_rng(0).normal(size=2000 // repeats).repeat(repeats)
+    draws = {"a.sensitivity": 0.98, "a.specificity": centre + 0.0014 * (noise - noise.mean()) / noise.std()}
+    cautions = validation_conflict.analyse(supposed("x ~ bernoulli(1)\na ~ misclassified(x)", t, draws, 2000)).cautions
+    assert [f"is {centre:.4f} jointly and 0.9912 alone" in caution.message for caution in cautions] == [True] * flagged
