@@ -29,6 +29,7 @@ def _numbers(word: str) -> list[float]:
 
 
 def run(arguments: Namespace) -> int:
+    from dentspec.analysis.missing_teeth import among
     from dentspec.fit import open_fit
     from dentspec.results.folder import write_files
     from dentspec.results.tables import to_csv
@@ -48,6 +49,8 @@ def run(arguments: Namespace) -> int:
         print(text.replace("\r\n", "\n"), end="")
     else:
         write_files(Path(arguments.out).parent, {Path(arguments.out).name: text}, arguments.overwrite)
+    if among(fit.tables):
+        tell(f"These predictions are among {among(fit.tables)}.")
     if fit.prior_only:
         tell("warning: the fit ignored the outcomes, so these predictions are of the priors alone")
     if not fit.converged:

@@ -6,11 +6,12 @@ from inspect import signature
 
 from matplotlib.figure import Figure
 
+from dentspec.analysis.missing_teeth import among
 from dentspec.criticism.tallies import tallies
 from dentspec.errors import DentspecError
 from dentspec.figures import chains, charts, diagram, examiners, forest, heat, predictive, survival, updating
 from dentspec.figures.elements import usual
-from dentspec.figures.style import Picture, style
+from dentspec.figures.style import Picture, stamp, style
 from dentspec.results.record import Record
 
 
@@ -74,7 +75,17 @@ def draw(fit: Record, name: str, **options: object) -> Drawn:
         raise DentspecError(f"the figure `{name}` has no option `{unknown[0]}`", hint=hint)
     with style():
         figure, caption = kind.draw(fit, **given)
+        if name != "diagram" and (scope := _scope(fit)):
+            stamp(figure, scope)
+            caption += f" {scope}."
     return Drawn(name, kind.title, caption, figure)
+
+
+def _scope(fit: Record) -> str:
+    """What a reader must know of every number. It goes on the figure too, which may travel without its caption."""
+    if fit.prior_only:
+        return "Priors only: the outcomes were ignored"
+    return f"Among {among(fit.tables)}" if among(fit.tables) else ""
 
 
 def require(fit: Record, name: str, chooses_parameters: bool = False) -> None:

@@ -6,23 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.figure import Figure
 
-from dentspec.expr import Call, Expr
-from dentspec.features.autologistic.term import Neighbors
+from dentspec.analysis.ratios import Coefficient, ReportedRatio, coefficients, reported_ratios
 from dentspec.figures.elements import Element, Names, chosen, elements, some, usual
 from dentspec.figures.intervals import Panel, stack
 from dentspec.figures.style import Picture
 from dentspec.results.record import Record
-from dentspec.syntax.spec import Report
 
 _USUAL, _MOST = 60, 600  # rows
 _USUAL_PANELS = 8
-_RATIOS = {
-    "log_odds": "Odds ratio",
-    "log_mean": "Rate ratio",
-    "log_rate": "Hazard ratio",
-    "mean_log": "Ratio of medians",
-}
-_READING = "Squares are posterior medians, and lines are 95% credible intervals."
 
 
 @dataclass(frozen=True)
@@ -34,41 +25,40 @@ class _Group:
     logged: bool = False  # whether the summary holds the logarithms of what is drawn
 
 
-def effects_of(fit: Record) -> dict[str, _Group]:
-    """By base name, each coefficient that compares some units with others. An intercept does not."""
-    found = {}
-    for predictor in fit.model.predictors if fit.replayable else ():
-        stem, ratio = f"{predictor.owner}.{predictor.prefix}", _RATIOS.get(predictor.meaning)
-        axis = ratio or (
-            "Difference in the mean" if predictor.meaning == "mean" else f"Effect on the {predictor.meaning} scale"
-        )
-        if predictor.groups or any(isinstance(term, Neighbors) for term in predictor.terms):
-            axis += ", conditional" if ratio else ""
-        group = _Group(stem.removesuffix("."), axis, stem, float(bool(ratio)), bool(ratio))
-        found |= {stem + t.name: group for t in predictor.terms if t.coefficient and t is not predictor.intercept}
-    return found
+def _effect_groups(fit: Record) -> dict[str, _Group]:
+    """By name, each coefficient that compares some units with others."""
+    found = coefficients(fit.model) if fit.replayable else {}
+    return {name: _of_effect(each) for name, each in found.items() if each.compares}
+
+
+def _of_effect(effect: Coefficient) -> _Group:
+    if effect.measure:
+        axis = effect.measure.capitalize() + ", conditional" * bool(effect.conditional_on)
+    else:
+        axis = "Difference in the mean" if effect.scale == "mean" else f"Effect on the {effect.scale} scale"
+    return _Group(effect.outcome, axis, f"{effect.outcome}.", float(bool(effect.measure)), bool(effect.measure))
 
 
 def effects(fit: Record) -> list[Element]:
-    bases = effects_of(fit)
-    return [element for element in usual(fit) if element.base in bases]
+    groups = _effect_groups(fit)
+    return [element for element in usual(fit) if element.name in groups]
 
 
 def others(fit: Record) -> list[Element]:
     """Selection and correlations have figures of their own."""
-    bases, elsewhere = effects_of(fit), ("included(", "inclusion(", "cor(")
-    return [e for e in usual(fit) if e.base not in bases and not any(f".{w}" in f".{e.base}" for w in elsewhere)]
+    groups, elsewhere = _effect_groups(fit), ("included(", "inclusion(", "cor(")
+    return [e for e in usual(fit) if e.name not in groups and not any(f".{w}" in f".{e.base}" for w in elsewhere)]
 
 
 def forest(fit: Record, parameters: Names = None) -> Picture:
-    groups = effects_of(fit)
-    every = chosen([e for e in elements(fit) if e.base in groups], parameters, _MOST) if parameters else effects(fit)
-    figure, count = _draw(fit, {element: groups[element.base] for element in every}, bool(parameters))
-    axes = [groups[element.base].axis for element in every]
-    caption = f"{_READING} The dashed line is no effect. A slope is for one unit of its covariate."
-    if any(groups[element.base].logged for element in every):
+    groups = _effect_groups(fit)
+    every = chosen([e for e in elements(fit) if e.name in groups], parameters, _MOST) if parameters else effects(fit)
+    own = {element: groups[element.name] for element in every}
+    figure, count = _draw(fit, own, bool(parameters))
+    caption = f"{_reading(fit)} The dashed line is no effect. A slope is for one unit of its covariate."
+    if any(group.logged for group in own.values()):
         caption += " Ratios are on a log axis."
-    if any(axis.endswith("conditional") for axis in axes):
+    if any(group.axis.endswith("conditional") for group in own.values()):
         caption += " A conditional ratio compares units that have the same group effects and neighbors."
     if "inclusion" in fit.tables:
         caption += " A selected term's interval includes the draws in which it is left out, and so has no effect."
@@ -77,26 +67,25 @@ def forest(fit: Record, parameters: Names = None) -> Picture:
 
 def estimates(fit: Record, parameters: Names = None) -> Picture:
     every = chosen(elements(fit), parameters, _MOST) if parameters else others(fit)
-    reports = fit.model.spec.all(Report) if fit.replayable else ()
-    bases = effects_of(fit)
-    ratios = {line.name.name for line in reports if _is_ratio(line.value, bases)}
-    figure, count = _draw(fit, {element: _alike(element, ratios) for element in every}, bool(parameters))
-    caption = f"{_READING} Each parameter is on the scale of the summary table, and each panel has its own axis."
+    ratios = reported_ratios(fit.model) if fit.replayable else {}
+    figure, count = _draw(fit, {e: _alike(e, ratios.get(e.base)) for e in every}, bool(parameters))
+    caption = f"{_reading(fit)} Each parameter is on the scale of the summary table, and each panel has its own axis."
+    for name, ratio in ratios.items():
+        if ratio.conditional_on and any(element.base == name for element in every):
+            caption += f" `{name}` is conditional on {ratio.conditional_on}."
     return figure, caption + some(count, len(every), "parameters", "parameters")
 
 
-def _is_ratio(value: Expr, effects: dict[str, _Group]) -> bool:
-    """Whether a report is the exponential of coefficients that are log ratios."""
-    if not (isinstance(value, Call) and value.function == "exp"):
-        return False
-    return any(base in str(value) and group.logged for base, group in effects.items())
+def _reading(fit: Record) -> str:
+    return f"Squares are {'prior' if fit.prior_only else 'posterior'} medians, and lines are 95% credible intervals."
 
 
-def _alike(element: Element, ratios: set[str]) -> _Group:
+def _alike(element: Element, ratio: ReportedRatio | None) -> _Group:
     """Parameters share an axis if they are of one kind."""
     member = element.base.partition("(")[0].rpartition(".")[2]
-    if element.base in ratios:
-        return _Group("Reported ratios", null=1)
+    if ratio:
+        title = ("Reported ratios" if ratio.is_ratio else element.base) + ", conditional" * bool(ratio.conditional_on)
+        return _Group(title, null=1 if ratio.is_ratio else None)
     if member in ("sd", "sigma"):
         return _Group("Standard deviations")
     if member in ("sensitivity", "specificity"):

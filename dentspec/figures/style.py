@@ -93,6 +93,12 @@ def sheet(height: float, width: float = WIDTH) -> Figure:
     return Sheet(figsize=(width, height), layout="constrained", facecolor="white")
 
 
+def stamp(figure: Figure, text: str) -> None:
+    """A line in the top corner, in room of its own."""
+    figure.set_figheight(figure.get_figheight() + 0.2)
+    figure.suptitle(text, x=0.99, ha="right", size=7, color=GREY)
+
+
 def grid(count: int, across: int, height: float) -> tuple[Figure, list[Axes]]:
     """`count` panels of this height, at most `across` in a row."""
     rows = -(-count // across)
@@ -109,10 +115,15 @@ def short(text: object, most: int = 44) -> str:
 
 
 def numbers(*values: float) -> list[str]:
-    """Related numbers, to as many decimals as tell the highest from the lowest. Only 0 is written as 0."""
+    """Related numbers, to as many decimals as tell the highest from the lowest. Only 0 is written as 0.
+
+    A wide interval does not round its small numbers: a ratio of 1.4 is no ratio of 1.
+    """
     gap = max(values) - min(values)
     shared = -floor(log10(gap / 2)) if 0 < gap < inf else 2
-    return [_number(value, max(shared, 2 * (gap < 20))) for value in values]
+    return [
+        _number(value, max(shared, 2 if gap < 20 or abs(value) < 10 else int(abs(value) < 100))) for value in values
+    ]
 
 
 def _number(value: float, decimals: int) -> str:

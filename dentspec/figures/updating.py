@@ -32,9 +32,10 @@ def prior(fit: Record, parameters: Names = None) -> Picture:
     drawn = "Draws, without the data" if fit.prior_only else "Posterior"
     figure.legend([panels[0].collections[0], panels[0].lines[0]], [drawn, "Prior"], loc="outside lower center", ncols=2)
     caption = (
-        "Both densities are of the parameter as reported, on one scale, and the prior is cut off at the panel's edges. "
-        "Where it is low and level, the data decided. Where the two are alike, the prior did."
+        "Both densities are of the parameter as reported, on one scale, and the prior is cut off at the panel's edges."
     )
+    if not fit.prior_only:
+        caption += " Where it is low and level, the data decided. Where the two are alike, the prior did."
     if len(shown) < len(every):
         caption += " These are the parameters whose priors are highest under the posterior."
     return figure, caption + some(len(shown), len(every), "parameters", "parameters")

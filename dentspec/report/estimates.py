@@ -5,14 +5,13 @@ from collections.abc import Collection, Hashable, Iterator
 import pandas as pd
 
 from dentspec.analysis.missing_teeth import among
-from dentspec.analysis.ratios import formula_name, ratio_name
+from dentspec.analysis.ratios import conditional_reports, formula_name, ratio_name
 from dentspec.criticism.column import is_imputed
 from dentspec.engines.rule import MOST_R_HAT
 from dentspec.model.predictor import Predictor
 from dentspec.model.variable import Variable
 from dentspec.report import numbers
 from dentspec.report.effects import effects
-from dentspec.report.grouping import conditional_reports
 from dentspec.report.phrases import lines
 from dentspec.report.table import Table, interval
 from dentspec.report.variances import variances

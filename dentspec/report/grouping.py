@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dentspec.analysis.missing_teeth import among
-from dentspec.analysis.ratios import Coefficient, coefficients, formula_name, ratio_name
+from dentspec.analysis.ratios import Coefficient, coefficients, conditional_reports, formula_name, ratio_name
 from dentspec.engines.progress import printable
 from dentspec.errors import DentspecError
-from dentspec.expr import Call
 from dentspec.model.model import BoundModel
 from dentspec.report import numbers
 from dentspec.results.record import Record
@@ -53,20 +52,6 @@ def terminal_text(fit: Record) -> str:
     else:
         blocks = [as_text(fit.summary())]
     return "\n\n".join([*blocks, *qualifiers(fit), fit.verdict, *fit.cautions])
-
-
-def conditional_reports(model: BoundModel) -> dict[str, str]:
-    """For each `report` that makes a ratio of conditional coefficients, what those are conditional on."""
-    ratios, found = _ratios(model), {}
-    conditional = [q for q in model.quantities if q.name in ratios and ratios[q.name].conditional_on]
-    for report in model.spec.all(Report):
-        powers = (call for call in report.value.walk() if isinstance(call, Call) and call.function == "exp")
-        named = {str(part) for call in powers for part in call.walk()}
-        for q in conditional:
-            owners = (q.owner, q.owner.partition("[")[0], "*")
-            if named & {q.name, *(f"{owner}.{member}" for owner in owners for member in (q.member, *q.classes))}:
-                found[report.name.name] = ratios[q.name].conditional_on
-    return found
 
 
 def _ratios(model: BoundModel) -> dict[str, Coefficient]:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from PIL import Image
+from support.posed import posed
 
 import dentspec
 from dentspec.cli import main
@@ -58,3 +60,12 @@ def test_a_bad_request_writes_nothing(saved, tmp_path, monkeypatch, capsys, word
     assert main(["plot", saved, *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("words", ["plot fit forest --out a.svg", "predict fit"])
+def test_results_among_remaining_teeth_say_so(tmp_path, monkeypatch, capsys, words):
+    monkeypatch.chdir(tmp_path)
+    fit = posed("yes ~ bernoulli(x)", tables={"missing_teeth": pd.DataFrame()})
+    monkeypatch.setattr("dentspec.fit.open_fit", lambda _: fit)
+    assert main(words.split()) == 0
+    assert "among remaining teeth" in "".join(capsys.readouterr()).lower()

@@ -17,7 +17,7 @@ from support.posed import posed
 import dentspec
 from dentspec.criticism.chart import cells
 from dentspec.criticism.column import columns
-from dentspec.figures.catalogue import draw_all
+from dentspec.figures.catalogue import draw, draw_all
 from dentspec.figures.mouth import outlines, site_places
 from dentspec.figures.style import numbers
 
@@ -52,6 +52,7 @@ def test_every_feature_is_drawn(name):
         ("yes ~ bernoulli(x + (1 | child))", "Odds ratio, conditional", "log", np.e),
         ("count ~ poisson(x)", "Rate ratio", "log", np.e),
         ("time ~ weibull(x)", "Hazard ratio", "log", np.e),
+        ("yes ~ bernoulli(x, link = cloglog)", "Hazard ratio", "log", np.e),
         ("yes ~ bernoulli(x, link = probit)", "Effect on the probit scale", "linear", 1),
         ("score ~ normal(x)", "Difference in the mean", "linear", 1),
     ],
@@ -60,6 +61,38 @@ def test_a_forest_has_ratios_only_where_they_are_ratios(text, axis, scale, shown
     (axes,) = posed(text, draws={f"{text.split()[0]}.x": np.linspace(0.5, 1.5, 8)}).plot("forest").axes
     assert (axes.get_xlabel(), axes.get_xscale()) == (axis, scale)
     assert axes.lines[0].get_xdata() == pytest.approx([shown])
+
+
+def test_a_forest_sets_interactions_apart_and_has_no_levels():
+    assert [axes.get_xlabel() for axes in posed("yes ~ bernoulli(x * girl)").plot("forest").axes] == [
+        "Odds ratio",
+        "Ratio of odds ratios",
+    ]
+    assert "forest" not in posed("count ~ poisson(0 + arm:examiner)").plots()
+
+
+@pytest.mark.parametrize(
+    ("value", "title", "scale"),
+    [
+        ("exp(yes.x)", "Reported ratios, conditional", "log"),
+        ("exp(gap)", "Reported ratios, conditional", "log"),
+        ("exp(count.x)", "Reported ratios", "log"),
+        ("exp(yes.Intercept + yes.x)", "r, conditional", "linear"),
+        ("exp(count.x) - 1", "r", "linear"),
+    ],
+)
+def test_a_reported_ratio_says_if_it_is_conditional(value, title, scale):
+    lines = "yes ~ bernoulli(x + girl + (1 | child))\ncount ~ poisson(x)\nreport gap = yes.x - yes.girl"
+    (axes,) = posed(f"{lines}\nreport r = {value}").plot("estimates", parameters="r").axes
+    assert (axes.get_title("left"), axes.get_xscale()) == (title, scale)
+
+
+def test_a_figure_and_its_caption_say_what_the_numbers_are_of():
+    lacking = draw(posed("yes ~ bernoulli(x)", tables={"missing_teeth": pd.DataFrame()}), "forest")
+    assert "Among remaining teeth" in texts(lacking.figure) and "Among remaining teeth" in lacking.caption
+    prior = draw(posed("yes ~ bernoulli(x)", prior_only=True), "forest")
+    assert prior.figure.get_suptitle().startswith("Priors only") and "posterior" not in prior.caption
+    assert not posed("yes ~ bernoulli(x)").plot("forest").get_suptitle()
 
 
 def test_labels_stay_text_and_other_scripts_warn_once(tmp_path):
@@ -177,6 +210,7 @@ def test_fits_without_data_give_what_they_can():
 def test_numbers_tell_the_ends_of_an_interval_apart():
     assert numbers(0.9871, 0.99, 0.9932) == ["0.987", "0.990", "0.993"]
     assert numbers(-0.0004, 1.5, 11.0) == ["\N{MINUS SIGN}0.0004", "1.50", "11.00"]
+    assert numbers(0.31, 1.42, 25.37) == ["0.31", "1.42", "25.4"]
 
 
 @pytest.mark.slow
