@@ -16,7 +16,7 @@ from dentspec.errors import DentspecError
 from dentspec.fitting import engine_for
 from dentspec.model.model import BoundModel
 from dentspec.options import literal
-from dentspec.simulation.design import edge_tables
+from dentspec.simulation.design import Design, edge_tables
 from dentspec.simulation.outcomes import option
 from dentspec.simulation.run import prior_draws
 from dentspec.simulation.simulator import Simulator
@@ -84,8 +84,9 @@ def job_for(
         require_calibratable(simulator, [bind_fitted(design, fit, design.tables) for fit in fits])
     replicates = Replicates(job, simulator)
     models = [_trial(replicates, fit) for fit in fits]
+    names = {fit: _parameters(design, fit, model) for fit, model in zip(fits, models, strict=True)}
     true = [quantity.name for quantity in simulator.model.quantities]
-    matches = read_matches(match, [quantity.name for model in models for quantity in model.quantities], true)
+    matches = read_matches(match, [name for own in names.values() for name in own], true)
     for caution in dict.fromkeys(str(caution) for model in models for caution in model.cautions):
         warn(caution)
 
@@ -96,8 +97,7 @@ def job_for(
         given: dict[str, Any] = {"max_sweeps": MAX_SWEEPS[chosen]} | sampling_defaults(fit.spec)
         given |= {name: value for name, value in lengths.items() if value is not None}
         given |= {"seed": 0, "max_time": _NO_TIME_LIMIT, "in_process": True}
-        pairs = paired([quantity.name for quantity in model.quantities], true, matches)
-        return replace(fit, engine=chosen, settings=Settings(**given), pairs=pairs)
+        return replace(fit, engine=chosen, settings=Settings(**given), pairs=paired(names[fit], true, matches))
 
     return replace(job, fits=list(map(completed, fits, models)))
 
@@ -111,3 +111,11 @@ def _trial(replicates: Replicates, fit: Fitted) -> BoundModel:
         with suppress(DentspecError):
             return bound(number)
     return bound(_TRIALS)
+
+
+def _parameters(design: Design, fit: Fitted, trial: BoundModel) -> list[str]:
+    """The design has every category, which the trial's data may not."""
+    models = [trial]
+    with suppress(DentspecError):  # as when the spec reads a column of true values
+        models.append(bind_fitted(design, fit, design.tables))
+    return list(dict.fromkeys(quantity.name for model in models for quantity in model.quantities))

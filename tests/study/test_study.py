@@ -95,3 +95,10 @@ def test_numbers_as_data_leave_the_density_alone(name):
     assert len(after.data) > len(before.graph.data)
     (point,) = points(before, 1)
     assert log_density(after, point) == pytest.approx(log_density(before.graph, point))
+
+
+def test_a_fit_that_lacks_the_reference_category_is_failed_even_in_the_first_replicate():
+    """Its one intercept would be c against b, judged by the truth of c against a."""
+    settings = QUICK | {"data": DESIGN.assign(d=np.resize(list("abc"), 16))}
+    study = dentspec.study(dentspec.parse("d ~ categorical(1)"), {"d.Intercept": 20}, replicates=1, **settings)
+    assert study.replicates["status"].tolist() == ["failed"] and "d[b].Intercept" in study.replicates["error"][0]
