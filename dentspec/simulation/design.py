@@ -60,14 +60,18 @@ def validated(spec: Spec) -> Iterator[tuple[Relation, Name, Text]]:
             yield from ((line, name, file) for name in line.names)
 
 
-def edge_tables(spec: Spec, main: Dataset) -> dict[str, Stored]:
-    tables = {}
+def edge_files(spec: Spec) -> Iterator[tuple[Neighbors, Text]]:
     for line in spec.all(Neighbors):
         match line.graph:
             case Call(function="edges", arguments=(Text() as file, *_)):
-                side = prepare_side(spec, main, edges_purpose(line), file, line.folder)
-                tables[edges_purpose(line)] = _whole(side)
-    return tables
+                yield line, file
+
+
+def edge_tables(spec: Spec, main: Dataset) -> dict[str, Stored]:
+    return {
+        edges_purpose(line): _whole(prepare_side(spec, main, edges_purpose(line), file, line.folder))
+        for line, file in edge_files(spec)
+    }
 
 
 def _prepared(spec: Spec, data: Source | None, outcomes: Outcomes) -> Dataset:

@@ -12,10 +12,11 @@ from dentspec.bind.binder import bind
 from dentspec.data.prepare import Source, prepare
 from dentspec.errors import DentspecError
 from dentspec.features.misclassified.validation import purpose
-from dentspec.simulation.design import Design, validated
+from dentspec.simulation.design import Design, edge_files, validated
 from dentspec.simulation.frames import as_csv, as_frame
 from dentspec.simulation.outcomes import definitions
 from dentspec.simulation.simulator import Simulation
+from dentspec.simulation.truth import SUMMARY
 from dentspec.syntax.editing import Editor
 from dentspec.syntax.spec import Categories, Data, Join, Missing, Spec
 
@@ -59,7 +60,10 @@ def refuse_inputs(spec: Spec, others: list[object], folder: Path, files: dict[st
     """Not even `overwrite` lets simulated data take the place of real ones."""
     read = [line.folder / line.file.value for line in spec.statements if isinstance(line, Data | Join)]
     read += [line.folder / file.value for line, _, file in validated(spec)]
-    read += [Path(spec.name), *(Path(other) for other in others if isinstance(other, str | os.PathLike))]
+    read += [line.folder / file.value for line, file in edge_files(spec)]
+    read += [Path(spec.name), *(Path(line.span.file) for line in spec.statements)]
+    given = [Path(other) for other in others if isinstance(other, str | os.PathLike)]
+    read += [file for path in given for file in (path, path / SUMMARY)]
     for target in (folder / name for name in files):
         if target.exists() and any(source.exists() and source.samefile(target) for source in read):
             raise DentspecError(f"{target} is an input of this simulation", hint="choose another name for --out")

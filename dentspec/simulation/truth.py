@@ -23,6 +23,8 @@ from dentspec.simulation.simulator import Simulator
 
 type TruthSource = str | os.PathLike[str] | Mapping[str, Any]
 
+SUMMARY = "summary.csv"  # in the folder of a saved fit
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
@@ -77,7 +79,7 @@ def _json(file: Path) -> Mapping[str, Any]:
 
 def _posterior_means(path: Path) -> list[tuple[str, float]]:
     try:
-        rows = csv.DictReader(_text(path / "summary.csv" if path.is_dir() else path).splitlines())
+        rows = csv.DictReader(_text(path / SUMMARY if path.is_dir() else path).splitlines())
         return [(row["parameter"], float(row["mean"])) for row in rows]
     except (KeyError, ValueError, TypeError, csv.Error):
         raise DentspecError("it is not the summary of a fit, with the columns `parameter` and `mean`") from None

@@ -117,3 +117,22 @@ def test_a_bad_truth_is_refused_by_name(content, message):
     Path("t.json").write_text(content if isinstance(content, str) else json.dumps(content))
     with pytest.raises(dentspec.DentspecError, match=rf"(?s)t\.json.*{message}"):
         dentspec.parse(SPEC).simulate("t.json", DESIGN)
+
+
+@pytest.mark.parametrize("out", ["edges.csv", "fit/summary.csv", "base.csv"])
+def test_overwrite_spares_edges_a_saved_fit_and_an_included_spec(out):
+    Path("fit").mkdir()
+    inputs = {
+        "d.csv": "child,site\n1,1\n1,2\n2,1\n2,2\n",
+        "edges.csv": "a,b\n1,2\n",
+        "v.csv": "t\n0\n1\n",
+        "fit/summary.csv": "parameter,mean\nt.Intercept,0\n",
+        "m.dspec": 'include "base.fit.dspec"',
+        "base.fit.dspec": 'data "d.csv"\nneighbors g = edges("edges.csv", site, within = child)\n'
+        'latent t ~ bernoulli(neighbors(g))\nw ~ misclassified(t, validation = "v.csv", per = row)',
+    }
+    for name, text in inputs.items():
+        Path(name).write_text(text)
+    with pytest.raises(dentspec.DentspecError, match="is an input"):
+        dentspec.load("m.dspec").simulate("fit", prior=True, random_seed=1, out=out, overwrite=True)
+    assert inputs == {name: Path(name).read_text() for name in inputs}
