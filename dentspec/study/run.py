@@ -5,7 +5,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from dentspec.engines.settings import Settings
 from dentspec.engines.workers import usable_cores
 from dentspec.errors import DentspecError
 from dentspec.limits import MAX_CHAINS, MAX_REPLICATES
+from dentspec.results.claim import claimed
 from dentspec.simulation.frames import as_csv
 from dentspec.simulation.run import sized_design, whole_number
 from dentspec.simulation.simulator import Simulator
@@ -77,19 +78,20 @@ def study(
     job = job_for(
         simulator, job, _specs(model if fit is None else fit), engine=engine, lengths=lengths, match=match, warn=warn
     )
-    store = None if out is None else Store(Path(out), job, overwrite)
-    # Replicate by replicate, so that a study cut short has as many of each scenario.
-    keys = [(scenario, number) for number in numbers for scenario in job.scenarios]
-    shown = sys.stderr.isatty() if progress is None else progress
-    finished, seconds = _run(job, keys, store, workers, scheduler, warn, shown)
-    long = tables.estimates(
-        job, {(name, number): finished[name, number] for name in job.scenarios for number in numbers}
-    )
-    result = Study(tables.performance(job, long), long, seed, prior, simulator.notes, seconds)
-    if store:
-        from dentspec.study.page import page
+    with nullcontext() if out is None else claimed(Path(out)):
+        store = None if out is None else Store(Path(out), job, overwrite)
+        # Replicate by replicate, so that a study cut short has as many of each scenario.
+        keys = [(scenario, number) for number in numbers for scenario in job.scenarios]
+        shown = sys.stderr.isatty() if progress is None else progress
+        finished, seconds = _run(job, keys, store, workers, scheduler, warn, shown)
+        long = tables.estimates(
+            job, {(name, number): finished[name, number] for name in job.scenarios for number in numbers}
+        )
+        result = Study(tables.performance(job, long), long, seed, prior, simulator.notes, seconds)
+        if store:
+            from dentspec.study.page import page
 
-        store.write([text.encode() for text in (as_csv(result.table), as_csv(long), page(result, job))])
+            store.write([text.encode() for text in (as_csv(result.table), as_csv(long), page(result, job))])
     return result
 
 

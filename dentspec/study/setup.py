@@ -14,6 +14,7 @@ from dentspec.engines.run import jags_available
 from dentspec.engines.settings import Settings
 from dentspec.errors import DentspecError
 from dentspec.fitting import engine_for
+from dentspec.lower.memory import check_memory
 from dentspec.model.model import BoundModel
 from dentspec.options import literal
 from dentspec.simulation.design import Design, edge_tables
@@ -97,7 +98,9 @@ def job_for(
         given: dict[str, Any] = {"max_sweeps": MAX_SWEEPS[chosen]} | sampling_defaults(fit.spec)
         given |= {name: value for name, value in lengths.items() if value is not None}
         given |= {"seed": 0, "max_time": _NO_TIME_LIMIT, "in_process": True}
-        return replace(fit, engine=chosen, settings=Settings(**given), pairs=paired(names[fit], true, matches))
+        settings = Settings(**given)
+        check_memory(model, chosen, settings.chains)
+        return replace(fit, engine=chosen, settings=settings, pairs=paired(names[fit], true, matches))
 
     return replace(job, fits=list(map(completed, fits, models)))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 from scipy import stats
 from support.models import SPECS, points, program
 
@@ -102,3 +103,15 @@ def test_a_fit_that_lacks_the_reference_category_is_failed_even_in_the_first_rep
     settings = QUICK | {"data": DESIGN.assign(d=np.resize(list("abc"), 16))}
     study = dentspec.study(dentspec.parse("d ~ categorical(1)"), {"d.Intercept": 20}, replicates=1, **settings)
     assert study.replicates["status"].tolist() == ["failed"] and "d[b].Intercept" in study.replicates["error"][0]
+
+
+def test_a_model_too_large_or_a_folder_in_use_stops_the_study_before_it_starts(tmp_path, monkeypatch):
+    def start():
+        dentspec.study(dentspec.parse("y ~ bernoulli(x)"), {"y.coefficients": 0}, replicates=1, out=tmp_path, **QUICK)
+
+    with FileLock(tmp_path / ".dentspec-lock"), pytest.raises(dentspec.DentspecError, match="another dentspec"):
+        start()
+    monkeypatch.setattr("dentspec.lower.memory.MAX_GRAPH_BYTES", 100)
+    with pytest.raises(dentspec.DentspecError, match="memory for 2 chains"):
+        start()
+    assert not (tmp_path / "study.json").exists()
