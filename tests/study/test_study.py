@@ -115,3 +115,13 @@ def test_a_model_too_large_or_a_folder_in_use_stops_the_study_before_it_starts(t
     with pytest.raises(dentspec.DentspecError, match="memory for 2 chains"):
         start()
     assert not (tmp_path / "study.json").exists()
+
+
+@pytest.mark.parametrize(("of", "biased"), [("", True), (", of = w", True), (", of = t_true", False)])
+def test_the_pseudo_likelihood_is_called_biased_only_on_misclassified_neighbors(of, biased):
+    model = dentspec.parse(
+        f"neighbors g = all_pairs(within = noise)\nlatent t ~ bernoulli(neighbors(g{of}), likelihood = pseudo)\n"
+        "w ~ misclassified(t)\nprior w.sensitivity = 0.8\nprior w.specificity = 0.9"
+    )
+    cautions = model.bind(DESIGN.assign(w=np.arange(16) % 2, t_true=np.arange(16) // 8)).cautions
+    assert any("are biased" in str(caution) for caution in cautions) == biased

@@ -7,6 +7,7 @@ import numpy as np
 
 from dentspec.arrays import Ints
 from dentspec.errors import Caution, DentspecError
+from dentspec.expr import Call
 from dentspec.features.autologistic import rough, simulation
 from dentspec.features.autologistic.exact import Exact, field_of, require_chains
 from dentspec.features.autologistic.term import Neighbors, is_pseudo, readings
@@ -42,7 +43,12 @@ class Autologistic(Bernoulli):
     def _caution(self, scope: Scope, line: Line) -> None:
         span, hint = line.options["likelihood"].span, "where the graph allows it, `likelihood = exact` is free of this"
         message = "the pseudo-likelihood counts each pair of neighbors twice, so its intervals are too narrow"
-        if readings(scope, line.name.name):
+        recorded = {str(name) for name in readings(scope, line.name.name)}
+        terms = (
+            part for part in line.statement.family.walk() if isinstance(part, Call) and part.function == "neighbors"
+        )
+        columns = (next((str(given.value) for given in term.options if given.name == "of"), None) for term in terms)
+        if recorded and any(column is None or column in recorded for column in columns):
             message += "; and it conditions on misclassified neighbors, so its estimates are biased"
         scope.cautions.append(Caution(message, span, hint))
 
