@@ -38,6 +38,8 @@ class Truth:
 
 def read_truth(source: TruthSource, simulator: Simulator, warn: Callable[[str], None], whole: bool = True) -> Truth:
     """A `whole` truth has a value for every parameter that the data depend on."""
+    if not isinstance(source, str | os.PathLike | Mapping):
+        raise DentspecError(f"a truth must be a dictionary or a path, not {type(source).__name__}")
     model, free = simulator.model, simulator.generator.program.supplied
     try:
         if not isinstance(source, Mapping) and (Path(source).is_dir() or Path(source).suffix == ".csv"):

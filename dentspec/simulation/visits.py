@@ -1,10 +1,10 @@
 """When each unit is looked at: the schedule that censors a simulated time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from dentspec.arrays import Floats
+from dentspec.arrays import Floats, constant_within
 from dentspec.data.columns import Numeric
 from dentspec.data.dataset import Dataset
 from dentspec.data.labels import is_number
@@ -21,7 +21,7 @@ _MOST_COMMON_VISITS = 24
 
 def stated(visits: Visits, variable: Variable, data: Dataset) -> Floats:
     """Unit by visit, NaN where one is missed. Each visit is one time for all, or a column of times."""
-    listed = [visits] if isinstance(visits, str | float | int) else list(visits)
+    listed = list(visits) if isinstance(visits, Iterable) and not isinstance(visits, str) else [visits]
     words = [word.strip() for visit in listed for word in str(visit).split(",") if word.strip()]
     if not words:
         raise DentspecError("`visits` lists no visit", hint="give times or columns, as in --visits 6,12,18")
@@ -40,6 +40,10 @@ def _visit(word: str, variable: Variable, data: Dataset) -> Floats:
         raise DentspecError(f"`visits` takes numbers or columns: {error.message}", hint=error.hint) from None
     if not isinstance(column, Numeric) or column.blank.all():
         raise DentspecError(f"the visit `{word}` must hold numbers")
+    if not constant_within(column.values, variable.level.codes):
+        raise DentspecError(
+            f"the visit `{word}` varies within a {variable.level.name}, which has one `{variable.name}`"
+        )
     return column.values[variable.level.first]
 
 

@@ -98,7 +98,7 @@ def study(
 def _sources(
     truth: TruthSource | Sequence[TruthSource] | None, scenarios: Mapping[str, TruthSource] | None, prior: bool
 ) -> Mapping[str, TruthSource]:
-    listed = [] if truth is None else [truth] if isinstance(truth, str | os.PathLike | Mapping) else list(truth)
+    listed = [] if truth is None else truth if isinstance(truth, Sequence) and not isinstance(truth, str) else [truth]
     if bool(listed) + bool(scenarios) + bool(prior) != 1:
         hint = "give --truth FILE... to measure performance, or --prior to test calibration"
         raise DentspecError("a study takes its true values from exactly one source", hint=hint)

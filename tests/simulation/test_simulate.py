@@ -184,3 +184,17 @@ def test_frozen_priors_no_longer_follow_the_data():
     assert drawn(other) != drawn(design)
     freeze_priors(other, design)
     assert drawn(other) == drawn(design)
+
+
+def test_a_visit_is_one_time_for_each_unit():
+    assert set(simulate(INTERVALS, WEIBULL, visits=np.int64(2)).left) == {0, 2}
+    with pytest.raises(dentspec.DentspecError, match="varies within a child"):
+        simulate("latent t ~ weibull(1, between = (left, right), per = child)", WEIBULL, visits="x")
+
+
+@pytest.mark.parametrize("truth", [[1], 0.5, pd.Series({"y.Intercept": 1})])
+def test_a_truth_of_another_type_is_refused(truth):
+    with pytest.raises(dentspec.DentspecError, match="a dictionary or a path"):
+        simulate("y ~ poisson(1)", truth)
+    with pytest.raises(dentspec.DentspecError, match="a dictionary or a path"):
+        dentspec.study(dentspec.parse("y ~ poisson(1)"), truth, data=DESIGN, replicates=1)
