@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from dentspec.arrays import Ints
 from dentspec.bind.binder import bind
 from dentspec.data.archive import MAIN, Archive, Stored
 from dentspec.data.columns import Factor
@@ -21,11 +22,25 @@ from dentspec.syntax.spec import Neighbors, Relation, Spec
 
 
 @dataclass(frozen=True, eq=False)
+class Copied:
+    """How a design was resampled to another size."""
+
+    level: str
+    originals: Ints  # each row's top-level unit in the data
+    copies: Ints  # and in the design
+
+    def __str__(self) -> str:
+        units = f"{self.copies[-1] + 1:,} units of `{self.level}`, copied from {len(set(self.originals)):,}"
+        return f"The design has {len(self.copies):,} rows in {units}"
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     spec: Spec  # as written
     outcomes: Outcomes
     tables: dict[str, Stored]  # as in `Archive`
     unrecorded: frozenset[str] = frozenset()  # outcomes with no values, which hold placeholders
+    copied: Copied | None = None
 
     def flat(self, spec: Spec) -> Spec:
         """This spec or another, as it reads the design's tables or simulated ones."""

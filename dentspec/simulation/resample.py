@@ -12,8 +12,11 @@ from dentspec.data.origin import Origin
 from dentspec.data.table import check_size
 from dentspec.errors import DentspecError, listing
 from dentspec.model.model import BoundModel
-from dentspec.simulation.design import Design
+from dentspec.simulation.design import Copied, Design
+from dentspec.simulation.outcomes import inputs
 from dentspec.simulation.tables import header, labelled, taken, with_columns
+
+_MOST_STRATA = 12  # a covariate with more values is a measurement, which would break up the arms after it
 
 
 def resampled(design: Design, units: int, rng: np.random.Generator) -> Design:
@@ -21,7 +24,9 @@ def resampled(design: Design, units: int, rng: np.random.Generator) -> Design:
     model = design.bind()
     top = _top(model)
     check_size(units / top.size * model.data.size, "`units` would make")
-    chosen = np.sort(np.resize(rng.permutation(top.size), units))
+    times, extra = divmod(units, top.size)
+    evenly = (rng.integers(top.size) + np.arange(extra) * top.size) // max(extra, 1)
+    chosen = np.sort(np.append(np.tile(np.arange(top.size), times), _by_stratum(design, model, top, rng)[evenly]))
     copies, sizes = np.arange(units) - np.searchsorted(chosen, chosen), np.bincount(top.codes)
     of_unit = np.split(np.argsort(top.codes, kind="stable"), np.cumsum(sizes)[:-1])
     rows, copy = np.concatenate([of_unit[unit] for unit in chosen]), np.repeat(copies, sizes[chosen])
@@ -34,7 +39,20 @@ def resampled(design: Design, units: int, rng: np.random.Generator) -> Design:
             if header(table, name) is None or name in model.data.definitions:
                 raise DentspecError(f"`units` cannot copy `{level.name}`, as `{name}` is not a column of the data")
             renamed[name] = _renamed(Factor(key.codes[level.codes[rows]], key.labels), copy, table.origin)
-    return replace(design, tables=design.tables | {MAIN: with_columns(table, renamed)})
+    copied = Copied(top.name, top.codes[rows], np.repeat(np.arange(units), sizes[chosen]))
+    return replace(design, tables=design.tables | {MAIN: with_columns(table, renamed)}, copied=copied)
+
+
+def _by_stratum(design: Design, model: BoundModel, top: Level, rng: np.random.Generator) -> Ints:
+    """The units in order of their own covariates, and otherwise at random. Even steps through them keep arms balanced."""
+    data, keys = model.data, []
+    for name in (name for line in model.relations for source in inputs(line) for name in source.names()):
+        if data.has(name.name) and name.name not in design.outcomes.columns:
+            column = data.column(name)
+            values = column.codes if isinstance(column, Factor) else column.values
+            if constant_within(values, top.codes) and len(np.unique(values)) <= min(_MOST_STRATA, top.size - 1):
+                keys.append(values[top.first])
+    return np.lexsort([rng.permutation(top.size), *reversed(keys)])
 
 
 def _top(model: BoundModel) -> Level:

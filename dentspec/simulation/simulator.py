@@ -51,7 +51,8 @@ class Simulator:
         ]
         if visits is not None and not any(recorder.is_censored for recorder in self._recorders):
             raise DentspecError("`visits` is for an outcome with `between` or `event`, and this spec has none")
-        self.notes = [note for recorder in self._recorders for note in recorder.notes]
+        self.notes = [str(design.copied)] if design.copied else []
+        self.notes += [note for recorder in self._recorders for note in recorder.notes]
         self._stages = self._ordered()
 
     def _ordered(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dentspec.arrays import constant_within
 from dentspec.data.archive import MAIN, Stored
 from dentspec.data.rows import kept_rows
 from dentspec.data.scope import Scope
@@ -38,6 +39,20 @@ def require_same_tables(design: Design, spec: Spec) -> None:
         if redefines and str(definitions(spec).get(name)) != str(value) and name in Outcomes.of(spec).used:
             message = f"`{name}` is simulated as `{value}`, but {spec.name} means something else by it"
             raise DentspecError(message, value.span, "give this `let` a new name")
+
+
+def require_separate_copies(design: Design, model: BoundModel) -> None:
+    """`units` renames only the levels of the simulated spec. Another would make one child of a child's copies."""
+    if (copied := design.copied) is None:
+        return
+    rows = model.data.scope.table.origin.numbers - 1
+    for level in model.levels:
+        if constant_within(copied.originals[rows], level.codes) and not constant_within(
+            copied.copies[rows], level.codes
+        ):
+            message = f"`units` copies each {copied.level}, and {model.spec.name} cannot tell the copies of a {level.name} apart"
+            nesting = level.name if copied.level in ("row", level.name) else f"{copied.level} > {level.name}"
+            raise DentspecError(message, hint=f"put `levels {nesting}` in both specs")
 
 
 def _shape(line: Join | Stack) -> str:

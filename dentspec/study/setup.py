@@ -21,7 +21,7 @@ from dentspec.simulation.design import Design, edge_tables
 from dentspec.simulation.outcomes import option
 from dentspec.simulation.run import prior_draws
 from dentspec.simulation.simulator import Simulator
-from dentspec.study.binding import bind_fitted, require_same_tables
+from dentspec.study.binding import bind_fitted, require_same_tables, require_separate_copies
 from dentspec.study.job import Fitted, Job
 from dentspec.study.matching import Matches, paired, read_matches
 from dentspec.study.replicate import Replicates
@@ -92,6 +92,7 @@ def job_for(
         warn(caution)
 
     def completed(fit: Fitted, model: BoundModel) -> Fitted:
+        require_separate_copies(design, model)
         chosen = engine_for(model, engine, warn)
         if chosen == "jags" and not jags_available():
             raise DentspecError("the JAGS engine needs pyjags, which is not installed", hint="use --engine nuts")

@@ -198,3 +198,13 @@ def test_a_truth_of_another_type_is_refused(truth):
         simulate("y ~ poisson(1)", truth)
     with pytest.raises(dentspec.DentspecError, match="a dictionary or a path"):
         dentspec.study(dentspec.parse("y ~ poisson(1)"), truth, data=DESIGN, replicates=1)
+
+
+@pytest.mark.parametrize("units", [18, 48])
+def test_fewer_or_more_units_keep_the_arms_as_balanced_as_they_were(units):
+    design = DESIGN[:120].assign(arm=lambda t: np.array(list("abc"))[t.child % 3], age=lambda t: t.child * 7 % 30)
+    model, truth = dentspec.parse("y ~ bernoulli(age + arm + (1 | child))"), {"y.coefficients": 0, "y.sd": 1}
+    frames = [model.simulate(truth, design, units=units, random_seed=seed) for seed in range(3)]
+    assert all(frame.groupby("arm").child.nunique().tolist() == [units // 3] * 3 for frame in frames)
+    assert len({frozenset(frame.child) for frame in frames}) == 3
+    assert f"{4 * units} rows in {units} units of `child`" in frames[0].attrs["notes"][0]

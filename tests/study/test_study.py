@@ -125,3 +125,13 @@ def test_the_pseudo_likelihood_is_called_biased_only_on_misclassified_neighbors(
     )
     cautions = model.bind(DESIGN.assign(w=np.arange(16) % 2, t_true=np.arange(16) // 8)).cautions
     assert any("are biased" in str(caution) for caution in cautions) == biased
+
+
+def test_a_fitted_spec_must_tell_the_copies_of_a_unit_apart():
+    design = pd.DataFrame({"school": np.arange(24) // 6, "child": np.arange(24) // 3, "x": np.arange(24)})
+    model, merging = map(dentspec.parse, ("y ~ normal((1 | school))", "keep x > 1\ny ~ normal((1 | child))"))
+    nested, truth = dentspec.parse(f"levels school > child\n{merging}"), {"y.Intercept": 0, "y.sd": 1, "y.sigma": 1}
+    settings = QUICK | {"data": design, "units": 8, "replicates": 1, "draws": 10}
+    with pytest.raises(dentspec.DentspecError, match="levels school > child"):
+        dentspec.study(model, truth, merging, **settings)
+    assert not dentspec.study(model, truth, nested, **settings).table["failed"].any()
