@@ -51,7 +51,8 @@ def _columns(table: Stored, spec: Spec, data: Dataset, line: Relation, name: Nam
     if kind == "category":
         labels = _categories(spec, name)
         return {name.name: labelled(level.codes % len(labels), labels, table.origin)}
-    values: dict[str, Floats] = {name.name: (turns := level.codes % 2.0)}
+    # 0, 1, 1, 0, 1, 0, 0, 1 has no period, so it does not follow a crossed level, as 0, 1, 0, 1 does two examiners.
+    values: dict[str, Floats] = {name.name: (turns := np.bitwise_count(level.codes) % 2.0)}
     if ends := limit_columns(line, "between"):
         values = {end.name: turns + 1 + place for place, end in enumerate(ends)}
     elif kind == "continuous":

@@ -208,3 +208,9 @@ def test_fewer_or_more_units_keep_the_arms_as_balanced_as_they_were(units):
     assert all(frame.groupby("arm").child.nunique().tolist() == [units // 3] * 3 for frame in frames)
     assert len({frozenset(frame.child) for frame in frames}) == 3
     assert f"{4 * units} rows in {units} units of `child`" in frames[0].attrs["notes"][0]
+
+
+def test_a_planned_outcome_may_have_crossed_levels():
+    design = DESIGN.assign(tooth=np.arange(ROWS) % 4)
+    frame = simulate("y ~ bernoulli((1 | child) + (1 | tooth))", {"y.Intercept": 1, "y.sd": 0}, design)
+    assert agrees(frame.y, expit(1))
