@@ -44,7 +44,7 @@ def resampled(design: Design, units: int, rng: np.random.Generator) -> Design:
 
 
 def _by_stratum(design: Design, model: BoundModel, top: Level, rng: np.random.Generator) -> Ints:
-    """The units in order of their own covariates, and otherwise at random. Even steps through them keep arms balanced."""
+    """The units in order of their covariates, and otherwise at random. Even steps through them keep arms balanced."""
     data, keys = model.data, []
     for name in (name for line in model.relations for source in inputs(line) for name in source.names()):
         if data.has(name.name) and name.name not in design.outcomes.columns:

@@ -46,11 +46,10 @@ def require_separate_copies(design: Design, model: BoundModel) -> None:
     if (copied := design.copied) is None:
         return
     rows = model.data.scope.table.origin.numbers - 1
+    originals, copies = copied.originals[rows], copied.copies[rows]
     for level in model.levels:
-        if constant_within(copied.originals[rows], level.codes) and not constant_within(
-            copied.copies[rows], level.codes
-        ):
-            message = f"`units` copies each {copied.level}, and {model.spec.name} cannot tell the copies of a {level.name} apart"
+        if constant_within(originals, level.codes) and not constant_within(copies, level.codes):
+            message = f"{model.spec.name} cannot tell apart the copies of a {level.name} that `units` makes"
             nesting = level.name if copied.level in ("row", level.name) else f"{copied.level} > {level.name}"
             raise DentspecError(message, hint=f"put `levels {nesting}` in both specs")
 
