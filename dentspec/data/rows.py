@@ -13,6 +13,8 @@ from dentspec.expr import Expr
 from dentspec.syntax.spec import Keep
 
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+_UNDER_TOTALS = ("sd", "se", "stdev", "std dev", "median", "min", "max", "n", "count")  # alone, these may be labels
+_LAST_ROWS = 8
 
 
 def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
@@ -42,17 +44,31 @@ def kept_rows(scope: Scope, keeps: list[Keep], notes: list[str]) -> Ints:
 
 def refuse_totals(table: Table, last_kept: int) -> None:
     """A spreadsheet's row of totals would pass for one more child. `last_kept` is a line of the file."""
-    if last_kept != table.origin.numbers[-1] or not table.columns:
+    if not table.columns or last_kept not in table.origin.numbers[-_LAST_ROWS:]:
         return
     header, fetch = next(iter(table.columns.items()))
     try:
         cells = fetch()
     except DentspecError:  # of a type that cannot be read, which matters only if the column is used
         return
-    word = tidy(cells.texts[cells.rows[-1]].as_py() or "")
-    if fold(word).rstrip(":") in _TOTALS and (cells.spellings.codes == cells.spellings.codes[-1]).sum() == 1:
+    summaries: dict[int, str] = {}
+    for row in range(table.size - 1, max(table.size - 1 - _LAST_ROWS, -1), -1):
+        word = tidy(cells.texts[cells.rows[row]].as_py() or "")
+        if (
+            _stem(word) not in (*_TOTALS, *_UNDER_TOTALS)
+            or (cells.spellings.codes == cells.spellings.codes[row]).sum() > 1
+        ):
+            break
+        summaries[row] = word
+    kept = [row for row in summaries if table.origin.numbers[row] <= last_kept]
+    if kept and any(_stem(word) in _TOTALS for word in summaries.values()):
+        word = summaries[kept[0]]
         hint = f'remove it, or add `keep {header} != "{word}"`'
-        raise table.origin.error(f'the last row, "{word}", looks like a summary of the others', [-1], hint=hint)
+        raise table.origin.error(f'the last row, "{word}", looks like a summary of the others', kept[:1], hint=hint)
+
+
+def _stem(word: str) -> str:
+    return fold(word).partition("(")[0].rstrip(": ")
 
 
 def repeated_rows(scope: Scope, count: Expr, kept: Ints, notes: list[str]) -> Ints:
