@@ -37,10 +37,12 @@ def run(arguments: Namespace) -> int:
 
     folder = Path(arguments.out)
     settings = ("engine", "chains", "warmup", "draws", "ess", "max_time", "plain", "prior_only", "resume")
-    chosen = {name: getattr(arguments, name) for name in settings} | {"checkpoint": folder / CHECKPOINT}
+    chosen = {name: getattr(arguments, name) for name in settings}
     with claimed(folder):
         overwrite = make_way(folder, arguments.overwrite, arguments.resume)
-        fit = model_of(arguments).fit(arguments.data, random_seed=arguments.seed, progress=True, **chosen)
+        fit = model_of(arguments).fit(
+            arguments.data, random_seed=arguments.seed, progress=True, checkpoint=folder / CHECKPOINT, **chosen
+        )
         try:
             fit.write(folder, overwrite, [] if arguments.no_report else [REPORT])
         finally:  # even with a full disk there is the summary
