@@ -98,4 +98,6 @@ def _settled(cells: Cells, name: str) -> Style:
     value = infer(cells, Name(span=Span("", 1, 1, 1, ""), name=name))
     if value.dated:
         return replace(style, dates=style.dates or settle_order([*filter(None, map(date_parts, spellings))]))
-    return replace(style, categorical=True, only_labels=True) if isinstance(value.column, Factor) else style
+    if isinstance(value.column, Factor):
+        return replace(style, categorical=True, only_labels=True)
+    return replace(style, only_labels=True) if value.faults else style

@@ -23,7 +23,7 @@ class Style:
     likely_decimal: str | None = "."  # as the rest of the file suggests
     dates: str | None = None  # "dmy" or "mdy"
     categorical: bool = False
-    only_labels: bool = False  # even if they read as yes and no, or as dates
+    only_labels: bool = False  # as spelled, even if they read as yes and no, dates or numbers
     order: tuple[str, ...] | None = None  # of an ordered categorical's labels
     value_labels: dict[str, str] = field(default_factory=dict)  # of SPSS and Stata codes
 

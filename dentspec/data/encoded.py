@@ -32,6 +32,8 @@ class NewScope(Scope):
         """The column `finished` is as the model sees it, after any `let` and `factor` line."""
         super().__init__(table, spec, [], partial=True, fitted=fitted.scope)
         self._finished = finished
+        for name in [name for name in self.definitions if name not in self.lets and self.has(name)]:
+            del self.definitions[name]  # the rows give its value, and lack what it is calculated from
 
     def recorded(self, name: Name) -> Value:
         if name.name == self._finished or (name.name not in self.lets and name.name in self.fitted.lets):

@@ -149,7 +149,7 @@ def categories(cells: Cells, name: Expr) -> Factor:
     """The column as categories with numbers spelled canonically, unless that would merge 007 with 7."""
     factor = identifiers(cells, name)
     numbers = read_numbers(cells)
-    if numbers.words.any() or numbers.ambiguous.any() or cells.style.value_labels:
+    if numbers.words.any() or numbers.ambiguous.any() or cells.style.value_labels or cells.style.only_labels:
         return factor
     whole = {label: label.lstrip("0") or "0" for label in factor.labels if label.isdigit()}
     apart = len(set(whole.values())) < len(whole)

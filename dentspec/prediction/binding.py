@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dentspec import expr as syntax
 from dentspec.arrays import Ints, group
 from dentspec.bind.binder import Binder
-from dentspec.data.columns import Level
+from dentspec.data.columns import Column, Level, Numeric
 from dentspec.data.comparisons import COMPARISONS
 from dentspec.data.encoded import Encoded
 from dentspec.dental.numbering import FACTORS
@@ -45,6 +47,7 @@ def outcomes(model: BoundModel, asked: str | None) -> list[str]:
 
 def bind_rows(rows: Rows, outcome: str, with_units: bool) -> Bound:
     """Rows that look the same to the model are bound once."""
+    with_units = with_units or _shares_values(rows, outcome)
     whole = _bind(rows, rows.kept, outcome, with_units)
     if with_units or whole.has_field:
         return whole
@@ -73,7 +76,7 @@ def _bind(rows: Rows, kept: Ints, outcome: str, with_units: bool) -> Bound:
         binder.relations[name] = line.model_copy(update={"latent": False}) if name in given else line
     # A covariate that every row has needs no model, nor the columns of that model.
     for name in given & covariates(model, outcome):
-        if not data.column(lines[name][0]).blank.any():
+        if not _checked(data, model, lines[name][0]).blank.any():
             del binder.relations[name]
     variable = binder.variable(lines[outcome][0])
     assert variable is not None
@@ -81,6 +84,29 @@ def _bind(rows: Rows, kept: Ints, outcome: str, with_units: bool) -> Bound:
     part = BoundModel(rows.spec, data, model.relations, [], variables, binder.parameters, [], [], [], [])
     effects = {name: level for name, (level, _) in binder.effects.items()}
     return Bound(part, variable, effects, variable.level.codes, has_field)
+
+
+def _checked(data: Encoded, model: BoundModel, name: syntax.Name) -> Column:
+    """A modelled covariate's column. The fit has no column to compare a latent one's with."""
+    column, variable = data.column(name), next((v for v in model.variables if v.name == name.name), None)
+    if variable is None or not variable.latent:
+        return column
+    binary, wrong = variable.family.kind == "binary", ~column.blank
+    if isinstance(column, Numeric):
+        wrong &= binary & ~np.isin(column.values, (0, 1))
+    if wrong.any():
+        raise data.error(f"`{name}` must be {'0 or 1' if binary else 'a number'}", wrong, name.span)
+    return column
+
+
+def _shares_values(rows: Rows, outcome: str) -> bool:
+    """Whether a covariate is blank on some fitted row, yet recorded on another row of its unit."""
+    data, read = rows.model.data, covariates(rows.model, outcome)
+    return rows.are_fitted and any(
+        (data.column(syntax.Name(name=v.name, span=v.span)).blank & v.known[v.level.codes]).any()
+        for v in rows.model.variables
+        if v.name in read and data.has(v.name)
+    )
 
 
 def covariates(model: BoundModel, outcome: str) -> set[str]:

@@ -93,7 +93,7 @@ def _values(rows: Rows, column: str, at: Sequence[str | float] | None) -> list[s
         return [value if isinstance(value, str) else spell(float(value)) for value in at]
     fitted = rows.model.data
     if not fitted.has(column):
-        if next(variable for variable in rows.model.variables if variable.name == column).states:
+        if any(variable.name == column and variable.states for variable in rows.model.variables):
             return ["0", "1"]
         raise DentspecError(f"`{column}` is latent, so it has no recorded values", hint="give some with --at")
     known = fitted.column(_name(column))

@@ -109,6 +109,30 @@ def test_a_latent_covariate_is_given_or_averaged_over():
     found = means(fit.predict(pd.DataFrame({"truth": [0, 1, None], "note": list("abc")})))
     np.testing.assert_allclose(found, [1, np.e, 1 - share + share * np.e], atol=2e-3)
     np.testing.assert_allclose(means(fit.contrast("truth")), [1, np.e, np.e - 1, np.e])
+    for wrong in (2, "high"):
+        with pytest.raises(DentspecError, match="`truth` must be 0 or 1"):
+            fit.predict(pd.DataFrame({"truth": [wrong]}))
+    with pytest.raises(DentspecError, match="give some with --at"):
+        supposed("let twice = 2 * truth\n" + text.replace("poisson(truth)", "poisson(twice)"), {}).contrast("twice")
+
+
+def test_rows_may_give_a_let_of_an_imputed_covariate():
+    fit = supposed("let z = scale(bmi)\nimpute bmi\nscore ~ normal(z)", {"score.Intercept": 1, "score.z": 2})
+    np.testing.assert_allclose(means(fit.predict(pd.DataFrame({"z": [0, 3]}))), [1, 7])
+
+
+@pytest.mark.parametrize("unit", ["typical", "averaged"])
+def test_a_childs_value_on_one_row_serves_for_all(unit):
+    frame = TABLE.assign(income=TABLE.child.where(TABLE.index % 4 == 0))
+    text = "income ~ normal(1, per = child)\nscore ~ normal(income + (1 | child))"
+    fit = supposed(text, {"score.Intercept": 0, "score.income": 1}, frame)
+    np.testing.assert_allclose(means(fit.predict(unit=unit)), TABLE.child, atol=1e-9)
+
+
+def test_labels_keep_their_spelling_once_keep_has_dropped_the_word_among_them():
+    frame = TABLE.assign(clinic=np.resize(["01", "02", "01", "other"], len(TABLE)))
+    fit = supposed('keep clinic != "other"\nfactor clinic\nscore ~ normal(clinic)', {"score.clinic[02]": 5}, frame)
+    np.testing.assert_allclose(means(fit.contrast("clinic"))[:2], [0.3, 5.3])
 
 
 def test_the_sites_of_a_field_get_their_marginal_probabilities():
