@@ -17,6 +17,8 @@ from dentspec.model.variable import Variable
 from dentspec.results.summary import estimate
 
 _CONFLICT = 3.0  # standard errors
+# In sds of the validation-only rate. Main data can tilt it this far while adding too little to judge their variance.
+_LEAST_GAP = 2.0
 _SELECTED = 2.0
 _COLUMNS = ["parameter", "readings", "validation_only", "validation_only_sd", "joint", "joint_sd", "z"]
 
@@ -91,5 +93,5 @@ def _row(name: str, count: float, right: float, wrong: float, draws: Floats) -> 
     # Carlo error, so the joint variance is taken two standard errors low; and the error of the joint mean adds to it.
     effective = np.nan_to_num(diagnose(scaled).ess_bulk, nan=1.0)
     shared = scaled.var() * max(1 - 2 * np.sqrt(2 / effective), 0)
-    z = gap / np.sqrt(max(1 - shared, 0.25) + scaled.var() / effective)
+    z = gap / np.sqrt(max(1 - shared, (_LEAST_GAP / _CONFLICT) ** 2) + scaled.var() / effective)
     return name, count, alone, np.sqrt(alone * (1 - alone) / size), joint, draws.std() or np.nan, z

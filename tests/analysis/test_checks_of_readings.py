@@ -85,11 +85,14 @@ def test_rows_verified_because_of_their_reading_are_not_used_alone():
     assert not findings.cautions and not findings.tables
 
 
-@pytest.mark.parametrize(("centre", "repeats", "flagged"), [(0.9889, 10, False), (0.986, 10, True), (0.9886, 1, True)])
-def test_a_conflict_allows_for_monte_carlo_error_and_shows_its_digits(centre, repeats, flagged):
-    """Draws that are each repeated ten times hold a tenth of the information."""
+@pytest.mark.parametrize(
+    ("centre", "sd", "repeats", "flagged"),
+    [(0.9889, 0.0015, 1, False), (0.9879, 0.0013, 1, True), (0.9879, 0.0013, 40, False), (0.986, 0.0013, 40, True)],
+)
+def test_a_conflict_allows_for_monte_carlo_error_and_shows_its_digits(centre, sd, repeats, flagged):
+    """The first case is that of the caries study, which has no conflict. Repeated draws hold less information."""
     t = pd.DataFrame({"x": [0] * 4520 + [1] * 50 + [None], "a": [1] * 39 + [0] * 4481 + [1] * 50 + [0]})
     noise = np.random.default_rng(0).normal(size=2000 // repeats).repeat(repeats)
-    draws = {"a.sensitivity": 0.98, "a.specificity": centre + 0.0014 * (noise - noise.mean()) / noise.std()}
+    draws = {"a.sensitivity": 0.98, "a.specificity": centre + sd * (noise - noise.mean()) / noise.std()}
     cautions = validation_conflict.analyse(supposed("x ~ bernoulli(1)\na ~ misclassified(x)", t, draws, 2000)).cautions
     assert [f"is {centre:.4f} jointly and 0.9912 alone" in caution.message for caution in cautions] == [True] * flagged
