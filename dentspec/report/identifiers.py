@@ -78,8 +78,14 @@ def _from_data(fit: Record, dimensions: Labels) -> Iterator[_Column]:
         for name in data.names():
             with suppress(DentspecError):  # a column that cannot be read as categories labels nothing
                 if name.casefold() != (data.tooth_column or "").casefold():
-                    used = any(mentions(dimension, name) for dimension in dimensions)
+                    used = any(mentions(dimension, name) for dimension in dimensions) or _picked(fit.spec_text, name)
                     yield _column(data, name, name.casefold() in keys, used, levels if data is model.data else [])
+
+
+def _picked(spec_text: str, column: str) -> bool:
+    """Whether the spec picks rows by what may be a serial number, as in `keep pid != 10423`."""
+    pattern = rf"(?<![\w.]){re.escape(column)}`?\s*(?:[=!]=|in\s*\([\s\d,]*?)\s*(?!9+\b)\d{{3,}}(?![\d.])"
+    return bool(re.search(pattern, spec_text, re.IGNORECASE))
 
 
 def _own_keys(level: Level) -> Iterator[str]:
@@ -89,9 +95,9 @@ def _own_keys(level: Level) -> Iterator[str]:
             yield name
 
 
-def _column(data: Dataset, name: str, is_key: bool, labels_parameters: bool, levels: list[Level]) -> _Column:
+def _column(data: Dataset, name: str, is_key: bool, as_labels: bool, levels: list[Level]) -> _Column:
     source = Name(span=Span("", 1, 1, 1, ""), name=name)
-    is_factor = is_key or labels_parameters or isinstance(data.column(source), Factor)
+    is_factor = is_key or as_labels or isinstance(data.column(source), Factor)
     if not (is_factor or _ONLY_WHO.fullmatch(name) or _PARTLY_WHO.search(name)):
         return _Column(name, ())
     factor = data.categories(source)

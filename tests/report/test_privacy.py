@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import models
+from support.invented import invented
 
 import dentspec
 from dentspec.figures.elements import elements
@@ -34,6 +35,13 @@ def test_no_identifier_or_folder_reaches_the_report(tmp_path):
     report = html.unescape(fit.report().partition("<body>")[2])
     assert re.findall(f".{{0,60}}(?:{private})", report) == [] and tmp_path.name not in report
     assert all(text in report for text in ("arm[varnish]", "odds[x]", "dropped 8 rows", '"d.csv"', "old.csv"))
+
+
+@pytest.mark.parametrize("line", ["keep pid != 10423", "keep not pid in (10420, 10423)"])
+def test_a_number_that_only_picks_rows_is_withheld(line):
+    frame = models.table().assign(pid=lambda t: t.child + 10420)
+    report = invented(f"{line}\nkeep x != 999\nscore ~ normal(x)", frame)[0].report()
+    assert "10423" not in report and "!= 999" in report
 
 
 def test_a_figure_that_names_a_unit_is_left_out(monkeypatch):
