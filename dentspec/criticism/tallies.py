@@ -12,6 +12,7 @@ from dentspec.criticism import survival
 from dentspec.criticism.column import columns
 from dentspec.criticism.forecasts import Draw, Forecaster
 from dentspec.criticism.measures import Measure, Pair, measures
+from dentspec.features.autologistic.family import Autologistic
 from dentspec.results.record import Record
 
 DRAWS = 200
@@ -38,9 +39,16 @@ def tallies(fit: Record, *kinds: str) -> list[Tally]:
     return [each for each in _KEPT[fit] if each.measure.kind in kinds]
 
 
-def tally(fit: Record, wanted: Sequence[Measure]) -> list[Tally]:
+def _affordable(fit: Record) -> int:
+    pseudo = [v.family for v in fit.model.variables if isinstance(v.family, Autologistic) and v.family.pseudo]
+    if any(term.amount.graph.tooth is None for family in pseudo for term in family.neighbors):
+        return DRAWS // 4  # unlike a mouth, such a graph may need a long run of Gibbs sampling for each replicate
     large = fit.model.data.size > _MANY_ROWS or len(fit.joint.parameters) > _MANY_PARAMETERS
-    draws = fit.joint.thinned(DRAWS // 2 if large else DRAWS)
+    return DRAWS // 2 if large else DRAWS
+
+
+def tally(fit: Record, wanted: Sequence[Measure]) -> list[Tally]:
+    draws = fit.joint.thinned(_affordable(fit))
     forecaster, rng = Forecaster(fit.model), np.random.default_rng(0)
     found: dict[Measure, list[Pair]] = {measure: [] for measure in wanted}
     with threadpool_limits(1), np.errstate(all="ignore"):  # threads only slow these small products

@@ -133,3 +133,10 @@ def test_a_fit_without_data_has_no_rows_and_tells_the_user():
     for method in (fit.checks, fit.sensitivity):
         with pytest.raises(dentspec.DentspecError, match="did not use its data"):
             method()
+
+
+def test_a_lattice_gets_fewer_replicates(monkeypatch):
+    monkeypatch.setattr("dentspec.features.autologistic.simulation.SWEEPS", 1)
+    frame = pd.DataFrame({"r": np.arange(36) // 6, "c": np.arange(36) % 6, "y": np.arange(36) % 5 // 3})
+    fit = posed("neighbors g = lattice(r, c)\ny ~ bernoulli(neighbors(g), likelihood = pseudo)", frame, count=100)
+    assert len(tallies(fit, "pairs")[0].replicated) == 50
