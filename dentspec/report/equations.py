@@ -15,7 +15,7 @@ from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
 from dentspec.model.variable import Variable
 from dentspec.report.mathml import Node, Part, bracketed, call, row, square, sub, sup, times, word
-from dentspec.report.phrases import lines, recording, role
+from dentspec.report.phrases import correlations, lines, recording, role
 from dentspec.syntax.spec import Relation
 
 # By what a predictor means: the family's parameter that it gives, and the link.
@@ -61,7 +61,7 @@ def _block(model: BoundModel, relation: Relation, variable: Variable) -> Block:
         right = [row("+" if place else "=", term) for place, term in enumerate(terms)]
         equations += [Equation(_linked(variable, predictor), right), *_effects(predictor)]
     unit = "row" if variable.level.name == "row" else f"`{variable.level.name}`"
-    notes = [f"Each i is one {unit}.", role(variable), recording(relation), *_correlations(model, relation, variable)]
+    notes = [f"Each i is one {unit}.", role(variable), recording(relation), *_remarks(model, relation, variable)]
     return Block(f"{variable.name}: {variable.family.describe()}", equations, list(filter(None, notes)))
 
 
@@ -159,11 +159,13 @@ def _effects(predictor: Predictor) -> Iterator[Equation]:
             yield Equation(measure, [row(_FOLLOWS, call("DP", _ALPHA, sub("G", "0")), cut)])
 
 
-def _correlations(model: BoundModel, relation: Relation, variable: Variable) -> Iterator[str]:
-    owners = {predictor.owner for predictor in variable.family.predictors} | ({""} if relation.names[1:] else set())
-    for parameter in model.parameters:
-        if parameter.owner in owners and any(prior.name == "lkj" for _, _, prior in parameter.elements()):
-            yield f"The effects in `{parameter.name}` are jointly normal, with that correlation matrix."
+def _remarks(model: BoundModel, relation: Relation, variable: Variable) -> Iterator[str]:
+    if len(variable.family.predictors) > 1:
+        yield "Each equation has parameters of its own, even where the symbols repeat."
+    if variable.family.name == "negative_binomial":
+        yield "The mean is μ, and the variance μ + μ² / shape."
+    for name in correlations(model, relation, variable):
+        yield f"The effects in `{name}` are jointly normal, with that correlation matrix."
     for term in (term for predictor in variable.family.predictors for term in predictor.terms):
         if isinstance(term, Dirichlet):
             none = term.by.labels[term.processes :]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dentspec.analysis.missing_teeth import among
 from dentspec.analysis.ratios import conditional_reports, formula_name, ratio_name
-from dentspec.criticism.column import is_imputed
+from dentspec.criticism.column import has_cut, is_imputed
 from dentspec.engines.rule import MOST_R_HAT
 from dentspec.model.predictor import Predictor
 from dentspec.model.variable import Variable
@@ -50,8 +50,10 @@ def _effect_table(variable: Variable, predictor: Predictor, own: pd.DataFrame, n
     said = [f"Coefficients are {_SCALES[predictor.meaning]}."] if predictor.meaning in _SCALES else []
     if has_ratios and given:
         said.append(f"Each {ratio} is conditional on {given}: it holds those fixed, and is no population average.")
-    if has_ratios and name != variable.name:
-        said.append(f"Each {ratio} is one of `{name}`.")
+    if has_ratios and predictor.prefix:
+        said.append("The odds are those of a correct reading.")
+    elif has_ratios and name != variable.name:
+        said.append(f"The odds are those of `{name}` against `{variable.name}[{variable.labels[0]}]`.")
     if interactions := sorted(set(own["measure"]) - {"", ratio}):
         said.append(
             f"† A {interactions[0]}. Each term in it has its own ratio where the others are 0 or the reference."
@@ -67,7 +69,7 @@ def variance_table(fit: Record, hidden: Collection[str]) -> Iterator[Table]:
     sigmas = found["outcome"] + ".sigma" + found["component"].str.replace(r"^[^\[]*", "", regex=True)
     found = found[~sigmas.isin(list(hidden))]
     rows = [
-        [row["outcome"], _STATISTICS[row["statistic"]], row["component"], *_described(row)]
+        [row["outcome"], _STATISTICS[row["statistic"]], _component(row), *_described(row)]
         for row in found.to_dict("records")
     ]
     correlations = found[found["statistic"] == "icc"]
@@ -76,6 +78,12 @@ def variance_table(fit: Record, hidden: Collection[str]) -> Iterator[Table]:
         notes.append(f"No single intraclass correlation describes {', '.join(f'`{name}`' for name in lacking)}.")
     if rows:
         yield Table("", ["Outcome", "Statistic", "Level", *_DESCRIBED], rows, notes + _among(fit), text_columns=3)
+
+
+def _component(row: dict[Hashable, str]) -> str:
+    """`child[a]` would read as one child, and be withheld."""
+    level, bracket, label = row["component"].partition("[")
+    return f"{level}, with sigma[{label}" if bracket and row["statistic"] == "icc" else row["component"]
 
 
 def _pairs(correlations: pd.DataFrame) -> list[tuple[str, str]]:
@@ -110,6 +118,8 @@ def diagnostics_table(fit: Record, hidden: Collection[str]) -> Table:
     short &= ~summary.index.isin(indicators) & (summary["sd"] > 0) & (not fit.converged)
     header = ["Parameter", "Mean", "SD", "MCSE", "Bulk ESS", "Tail ESS", "R-hat"]
     notes = ["MCSE is the Monte Carlo error of the mean, and ESS the effective sample size."]
+    if fit.replayable and has_cut(fit.model):
+        notes.append("With a cut, R-hat and ESS are within the pooled fits. Only MCSE allows for how few those are.")
     return Table("Every parameter", header, rows, notes, flagged=frozenset(short.to_numpy().nonzero()[0].tolist()))
 
 

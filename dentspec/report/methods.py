@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dentspec.analysis.missing_teeth import among
 from dentspec.analysis.ratios import coefficients, in_words
-from dentspec.criticism.column import is_imputed
+from dentspec.criticism.column import columns, has_cut, is_imputed
 from dentspec.engines.rule import MOST_INDICATOR_ERROR, MOST_R_HAT
 from dentspec.features.autologistic.term import Neighbors
 from dentspec.features.misclassified.reading import Misclassified
@@ -17,11 +17,12 @@ from dentspec.model.model import BoundModel
 from dentspec.model.predictor import Predictor
 from dentspec.model.terms import GroupTerm, Term
 from dentspec.model.variable import Variable
-from dentspec.report.phrases import lines, recording
+from dentspec.report.phrases import correlations, lines, recording
 from dentspec.results.record import Record
 from dentspec.syntax.spec import Relation
 
 _ENGINES = {"jags": ("JAGS, through pyjags", "pyjags"), "nuts": ("the No-U-Turn sampler of NumPyro", "numpyro")}
+_OPTIONS = {"trials": "out of `{}` trials", "sigma": "a residual sd for each `{}`", "per": "one value for each `{}`"}
 _MOST_PRIORS = 6
 
 
@@ -48,20 +49,27 @@ def _model(model: BoundModel) -> Iterator[str]:
         elif isinstance(own[0].family, Misclassified):
             yield from (_reading(v.family, relation) for v in own if isinstance(v.family, Misclassified))
         else:
-            yield from (_regression(own), recording(relation))
+            yield from (_regression(own, relation), recording(relation))
+            if matrices := correlations(model, relation, own[0]):
+                yield f"Group effects were correlated, with the matrix {_named(matrices)}."
     readings = [v.family.truth.name for v in model.variables if isinstance(v.family, Misclassified)]
     if len(set(readings)) < len(readings):
         yield "The readings were assumed independent given the true value."
+    for column in columns(model):
+        if (blanks := int((~column.present).sum())) and not column.variable.dependants:
+            yield f"Blanks in `{column.name}` ({blanks:,} of {len(column.present):,}) were assumed missing at random."
     if imputed:
         yield f"Blanks in {_named(imputed)} were imputed within the model, assuming that they are missing at random."
 
 
-def _regression(variables: list[Variable]) -> str:
+def _regression(variables: list[Variable], relation: Relation) -> str:
     first, names = variables[0], _named([variable.name for variable in variables])
     subject = f"the unobserved {names}" if first.latent and not first.informed else names
     family, _, details = (
         first.family.describe().replace("bernoulli", "Bernoulli").replace("pois", "Pois").partition(", ")
     )
+    options = [_OPTIONS[o.name].format(o.value) for o in relation.family.options if o.name in _OPTIONS]
+    details = "; ".join(filter(None, [details, *options]))
     terms = "; ".join(_terms(first.family.predictors[0]))
     how = f"{'jointly ' * (len(variables) > 1)}as {family}{details and f' ({details})'}"
     return f"We modelled {subject} {how}{terms and f', with {terms}'}."
@@ -84,7 +92,10 @@ def _kind(term: Term) -> tuple[str, str]:
     if isinstance(term, Fixed):
         return "coefficients for {}", term.name
     if isinstance(term, GroupTerm):
-        return "normal group effects for {}", term.name
+        unit, _, slope = term.name.partition(", ")
+        if slope:  # the phrase is a format, and a name may hold braces
+            return f"normal group slopes by `{unit.replace('{', '{{').replace('}', '}}')}` for {{}}", slope
+        return "normal group effects for {}", unit
     if isinstance(term, Dirichlet):
         return f"a Dirichlet process, truncated at {term.size} atoms, for {{}}", term.name
     return ("an offset of {}", term.amount.name) if isinstance(term, Offset) else ("the term {}", term.name)
@@ -92,13 +103,18 @@ def _kind(term: Term) -> tuple[str, str]:
 
 def _reading(family: Misclassified, relation: Relation) -> str:
     text = f"`{family.variable.name}` was treated as a misclassified reading of `{family.truth.name}`"
-    if all(rate.constant for rate in family.rates):
-        return f"{text}, with fixed sensitivity and specificity."
+    rates = dict(zip(("sensitivity", "specificity"), family.rates, strict=True))
+    fixed, unknown = ([name for name, rate in rates.items() if rate.constant == wanted] for wanted in (True, False))
+    text += ", with " + " and ".join(f"{w} {in_words(n)}" for w, n in (("fixed", fixed), ("unknown", unknown)) if n)
+    if not unknown:
+        return f"{text}."
     options = [option for option in relation.family.options if option.name in ("by", "sensitivity", "specificity")]
-    text += f", with unknown sensitivity and specificity{f' ({_named(list(map(str, options)))})' if options else ''}"
+    text += f" ({_named(list(map(str, options)))})" if options else ""
     if family.validation:
         source = f"{len(family.validation.rows):,} validation readings"
         text += f" estimated from {source} alone" if family.cut else f" estimated jointly with {source}"
+    if any(rate.parameter.above for rate in family.rates):
+        text += ", and their sum restricted to exceed 1"
     return f"{text}."
 
 
@@ -126,6 +142,10 @@ def _sampling(fit: Record) -> Iterator[str]:
     yield f"We sampled {target} with {software.strip()}: {extent}"
     if not fit.converged:
         yield "THE CHAINS DID NOT CONVERGE, so these results must not be reported."
+        return
+    if fit.replayable and has_cut(fit.model):
+        # Its pooled ESS leaves out the error from having only a few draws of the rates.
+        yield f"Within each of those fits, R-hat was at most {MOST_R_HAT} for every continuous parameter sampled."
         return
     text = (
         f"R-hat was at most {MOST_R_HAT}, and the bulk and tail effective sample sizes at least {fit.settings.ess:,},"

@@ -36,3 +36,10 @@ def recording(relation: Relation) -> str:
     return " ".join(
         sentence.replace("{}", str(options[name])) for name, sentence in sentences.items() if name in options
     )
+
+
+def correlations(model: BoundModel, relation: Relation, variable: Variable) -> list[str]:
+    """The names of the correlation matrices of its group effects."""
+    owners = {predictor.owner for predictor in variable.family.predictors} | ({""} if relation.names[1:] else set())
+    own = (parameter for parameter in model.parameters if parameter.owner in owners)
+    return [parameter.name for parameter in own if any(prior.name == "lkj" for _, _, prior in parameter.elements())]

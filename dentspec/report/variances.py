@@ -65,6 +65,8 @@ def _rows(model: BoundModel, variable: Variable, predictor: Predictor, draws: _D
     if not residuals or not _only_groups_correlate(predictor):
         return
     intercepts = {group: values for group, values in own.items() if _is_intercept(group)}
+    if not _can_be_zero([group for group in own if group not in intercepts]):
+        return
     note = scale + ("; where the covariates of the group slopes are 0" if len(intercepts) < len(own) else "")
     for level in {group.level.name: group.level for group in intercepts}.values():
         if variable.family.kind != "count" and len(np.unique(level.codes[predictor.rows])) == len(predictor.rows):
@@ -77,6 +79,13 @@ def _rows(model: BoundModel, variable: Variable, predictor: Predictor, draws: _D
 def _only_groups_correlate(predictor: Predictor) -> bool:
     """Neighbors, or a Dirichlet process, add a dependence that a ratio of variances would miss."""
     return all(isinstance(t, Fixed | Offset | GroupTerm) and not isinstance(t, Neighbors) for t in predictor.terms)
+
+
+def _can_be_zero(slopes: list[GroupTerm]) -> bool:
+    """In `(0 + arm | school)` every row has one of the effects, so a correlation without them describes no one."""
+    designs = [design.values for group in slopes if (design := group.design()) is not None]
+    indicators = [values for values in designs if np.isin(values, (0, 1)).all()]
+    return not indicators or not np.any(indicators, axis=0).all()
 
 
 def _is_intercept(group: GroupTerm) -> bool:

@@ -80,9 +80,11 @@ def test_crossed_levels_share_only_their_own_variance():
     assert found == pytest.approx((parts[0] / sum(parts)).mean())
 
 
-@pytest.mark.parametrize("spec", ["independent slopes", "pseudo-likelihood"])
+@pytest.mark.parametrize(
+    "spec", ["independent slopes", "pseudo-likelihood", "score ~ normal((0 + arm || school) + (1 | child))"]
+)
 def test_counts_and_neighbors_have_variances_and_no_correlation(spec):
-    assert set(invented(SPECS[spec])[0].variances()["statistic"]) == {"variance"}
+    assert set(invented(SPECS.get(spec, spec))[0].variances()["statistic"]) == {"variance"}
 
 
 def test_missing_teeth_and_conditional_reports_are_labelled_everywhere(words_only):

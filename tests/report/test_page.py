@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from support import models
 from support.invented import invented
@@ -90,3 +91,29 @@ def test_a_failure_in_the_report_loses_nothing(command, tmp_path, monkeypatch, c
     with pytest.raises(failure):
         dentspec.open_fit(tmp_path / "fit").save(tmp_path / "copy")
     assert dentspec.open_fit(tmp_path / "copy").converged
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("score ~ normal(x + (1 + x | child))", "group effects for child; normal group slopes by child for x. Group"),
+        ("score ~ normal(x + (1 | child), sigma = arm)", "as normal (a residual sd for each arm)"),
+        ("score ~ normal(x + (1 | child), sigma = arm)", "child, with sigma[varnish]"),
+        ("r ~ binomial(x, trials = n)", "(logit link; out of n trials)"),
+        ("count ~ negative_binomial(x)", "μ + μ² / shape"),
+        (models.SPECS["bernoulli probit, blanks"], f"Blanks in also ({models.table().also.isna().sum()} of 48)"),
+        (models.SPECS["categorical"], "The odds are those of diet[low] against diet[high]"),
+        (models.SPECS["categorical"], "Each equation has parameters of its own"),
+        (models.SPECS["two readings"], "their sum restricted to exceed 1"),
+        (models.SPECS["two readings"] + "\nprior w1.specificity = 1", "fixed specificity and unknown sensitivity"),
+    ],
+)
+def test_the_words_hold_all_of_the_model(text, words):
+    assert words in re.sub("</?code>", "", invented(text)[0].report())
+
+
+def test_a_cut_claims_no_effective_sample_size(tmp_path):
+    pd.DataFrame({"t": [0, 1] * 9, "w1": [0, 1] * 9}).to_csv(file := tmp_path / "v.csv", index=False)
+    text = f'latent t ~ bernoulli(x)\nw1 ~ misclassified(t, validation = "{file.as_posix()}", cut = true)'
+    methods = invented(text)[0].report().partition("<blockquote>")[2]
+    assert "Within each of those fits" in methods and "effective sample" not in methods
