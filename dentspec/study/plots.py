@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.stats import binom
+from scipy.stats import binom, binomtest
 
+from dentspec.arrays import Floats
 from dentspec.figures import style
 
 MOST_SHOWN = 48  # parameters in one picture
 
 _MARKERS = "osD^vPX"
 _BINS = 10
+_SHARES = ("coverage", "power")
 _PANELS = {"bias": ("Bias, in SDs of the estimate", 0.0), "coverage": ("Coverage", 0.95), "power": ("Power", None)}
 
 
@@ -32,7 +34,7 @@ def performance(table: pd.DataFrame) -> Figure | None:
                 heights = rows["truth_of"].map(names.index) + 0.7 * ((place + 0.5) / len(specs) - 0.5)
                 unit = rows["sd"] if measure == "bias" else 1.0
                 mark, colour = _MARKERS[place % len(_MARKERS)], style.COLOURS[place % len(style.COLOURS)]
-                error = 1.96 * rows[f"{measure}_mcse"] / unit
+                error = _margins(rows, measure) if measure in _SHARES else 1.96 * rows[f"{measure}_mcse"] / unit
                 bars = axes.errorbar(rows[measure] / unit, heights, xerr=error, elinewidth=0.8, fmt=mark, color=colour)
                 marks.append(bars.lines[0])
             if wanted is not None:
@@ -44,6 +46,13 @@ def performance(table: pd.DataFrame) -> Figure | None:
         row[0].set_ylim(len(names) - 0.5, -0.5)
         figure.legend(marks, [style.short(spec) for spec, _ in specs], loc="outside lower center", ncols=4)
     return figure
+
+
+def _margins(rows: pd.DataFrame, share: str) -> Floats:
+    """Below and above, to the exact binomial interval. The standard error of 20 out of 20 is 0."""
+    counts = zip(rows[share], rows["replicates"], strict=True)
+    ends = np.array([binomtest(round(value * size), size).proportion_ci() for value, size in counts])
+    return np.abs(ends.T - rows[share].to_numpy(float))
 
 
 def ranks(table: pd.DataFrame, replicates: pd.DataFrame) -> Figure | None:

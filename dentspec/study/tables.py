@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dentspec.arrays import Floats
+from dentspec.expr import Call
 from dentspec.study.executors import Key
 from dentspec.study.job import Job
 from dentspec.study.ranks import holm, uniformity
 from dentspec.study.replicate import STATISTICS, Replicate
+from dentspec.syntax.spec import Report, Spec
 
 CHOSEN_ABOVE = 0.6  # the inclusion probability at which `refit` keeps a term
 _LABELS = ["scenario", "spec", "parameter"]
@@ -64,7 +66,7 @@ def performance(job: Job, long: pd.DataFrame) -> pd.DataFrame:
                 "replicates": 0,
             }
             | counts
-            | (_measures(by_name[name]) if by_name else {})
+            | (_measures(by_name[name], _null(fits[str(spec)].spec, str(name))) if by_name else {})
             for name in by_name or pairs or [""]
         ]
         adjusted = holm(np.array([row.get("rank_p", np.nan) for row in found]))
@@ -72,7 +74,13 @@ def performance(job: Job, long: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _measures(rows: pd.DataFrame) -> dict[str, Any]:
+def _null(spec: Spec, parameter: str) -> float:
+    """The value that means no effect. Against 0, a hazard ratio would have full power in any trial."""
+    values = (report.value for report in spec.all(Report) if report.name.name == parameter.partition("[")[0])
+    return float(any(isinstance(value, Call) and value.function == "exp" for value in values))
+
+
+def _measures(rows: pd.DataFrame, null: float) -> dict[str, Any]:
     truth, mean, sd, low, high, inclusion, given, ranks = (rows[c].to_numpy(float) for c in ("truth", *STATISTICS))
     with np.errstate(all="ignore"):
         error, if_included = mean - truth, (given - truth)[inclusion > 0]
@@ -80,7 +88,7 @@ def _measures(rows: pd.DataFrame) -> dict[str, Any]:
         slack = 1e-12 * np.abs(truth)
         each = {"bias": error, "mse": error**2, "mae": np.abs(error), "inclusion": inclusion}
         each["coverage"] = np.where(np.isnan(truth), np.nan, (low - slack <= truth) & (truth <= high + slack))
-        each["power"] = 1.0 * ((low > 0) | (high < 0))
+        each["power"] = 1.0 * ((low > null) | (high < null))
         found = {"truth": truth, "mean": mean, "posterior_sd": sd, "width": high - low} | each
         found["chosen"] = np.where(np.isnan(inclusion), np.nan, inclusion > CHOSEN_ABOVE)
         found |= {"bias_included": if_included, "mse_included": if_included**2, "mae_included": np.abs(if_included)}

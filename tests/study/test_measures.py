@@ -3,11 +3,12 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import dentspec
-from dentspec.study import tables
+from dentspec.study import plots, tables
 from dentspec.study.matching import paired, read_matches
 from dentspec.study.ranks import LEVEL, holm, rank, uniformity
 from dentspec.study.replicate import Estimates, Replicate
@@ -15,8 +16,8 @@ from dentspec.study.replicate import Estimates, Replicate
 NAN = np.nan
 
 
-def performance(fits):
-    job = SimpleNamespace(fits=[SimpleNamespace(name="spec", pairs={"b": "true_b"})])
+def performance(fits, text="y ~ normal(x)"):
+    job = SimpleNamespace(fits=[SimpleNamespace(name="spec", spec=dentspec.parse(text).spec, pairs={"b": "true_b"})])
     replicates = {("one", number): Replicate({"true_b": 1.0}, [fit]) for number, fit in enumerate(fits)}
     return tables.performance(job, tables.estimates(job, replicates)).iloc[0]
 
@@ -35,6 +36,19 @@ def test_measures_and_their_errors_by_hand():
     wanted |= {"bias_included": 0.5, "mse_included": 1.25, "mae_included": 1, "bias_mcse": stats.sem([1, -1, 3])}
     wanted |= {"mse_mcse": stats.sem([1, 1, 9]), "coverage_mcse": stats.sem([1, 0, 1]), "sd_mcse": 1}
     assert row[list(wanted)].to_dict() == pytest.approx(wanted)
+
+
+def test_a_ratio_has_power_against_1():
+    fits = [Estimates("converged", "", {"b[sdf]": [1, 1, *ends, NAN, NAN, NAN]}) for ends in ((0.5, 3), (0.2, 0.9))]
+    assert performance(fits, "report b = exp(y.arm)")["power"] == 0.5
+    assert performance(fits, "report b = y.arm")["power"] == 1
+
+
+def test_a_share_of_all_or_none_is_drawn_with_its_uncertainty():
+    row = performance([Estimates("converged", "", {"b": [mean, 1, -1, 3, NAN, NAN, NAN]}) for mean in range(4)])
+    _, coverage, power = plots.performance(pd.DataFrame([row])).axes
+    for axes, wanted in ((coverage, [0.025**0.25, 1]), (power, [0, 1 - 0.025**0.25])):
+        assert axes.collections[0].get_segments()[0][:, 0] == pytest.approx(wanted)
 
 
 def test_a_spec_that_always_fails_keeps_its_rows():
