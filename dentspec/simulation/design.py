@@ -30,8 +30,8 @@ class Copied:
     copies: Ints  # and in the design
 
     def __str__(self) -> str:
-        units = f"{self.copies[-1] + 1:,} units of `{self.level}`, copied from {len(set(self.originals)):,}"
-        return f"The design has {len(self.copies):,} rows in {units}"
+        units = "" if self.level == "row" else f", in {self.copies[-1] + 1:,} units of `{self.level}`"
+        return f"The design is resampled to {len(self.copies):,} rows{units}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ def paired(fitted: Collection[str], true: Collection[str], matches: list[tuple[s
 
 def _split(text: str) -> tuple[str, str]:
     # A comparison in a term's name has no lone equals sign.
-    sides = re.split(r"(?<![=<>!])=(?!=)", text)
+    sides = re.split(r"(?<![=<>!])=(?!=)", str(text))
     if len(sides) != 2 or not all(side.strip() for side in sides):
         raise DentspecError(f"cannot read the match `{text}`", hint="write FITTED=TRUE, as in y.report=y.exposed")
     return sides[0].strip(), sides[1].strip()

@@ -99,6 +99,8 @@ def _sources(
     truth: TruthSource | Sequence[TruthSource] | None, scenarios: Mapping[str, TruthSource] | None, prior: bool
 ) -> Mapping[str, TruthSource]:
     listed = [] if truth is None else truth if isinstance(truth, Sequence) and not isinstance(truth, str) else [truth]
+    if not isinstance(scenarios, Mapping | None):
+        raise DentspecError("`scenarios` must be a dictionary of truths by name", hint="pass a list as `truth`")
     if bool(listed) + bool(scenarios) + bool(prior) != 1:
         hint = "give --truth FILE... to measure performance, or --prior to test calibration"
         raise DentspecError("a study takes its true values from exactly one source", hint=hint)

@@ -207,7 +207,7 @@ def test_fewer_or_more_units_keep_the_arms_as_balanced_as_they_were(units):
     frames = [model.simulate(truth, design, units=units, random_seed=seed) for seed in range(3)]
     assert all(frame.groupby("arm").child.nunique().tolist() == [units // 3] * 3 for frame in frames)
     assert len({frozenset(frame.child) for frame in frames}) == 3
-    assert f"{4 * units} rows in {units} units of `child`" in frames[0].attrs["notes"][0]
+    assert f"{4 * units} rows, in {units} units of `child`" in frames[0].attrs["notes"][0]
 
 
 def test_a_planned_outcome_may_have_crossed_levels():

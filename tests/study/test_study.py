@@ -135,3 +135,9 @@ def test_a_fitted_spec_must_tell_the_copies_of_a_unit_apart():
     with pytest.raises(dentspec.DentspecError, match="levels school > child"):
         dentspec.study(model, truth, merging, **settings)
     assert not dentspec.study(model, truth, nested, **settings).table["failed"].any()
+
+
+@pytest.mark.parametrize("slip", [{"scenarios": [{"y.x": 0}]}, {"truth": {"y.x": 0}, "match": [("y.x", "y.x")]}])
+def test_a_list_in_place_of_a_dictionary_is_refused(slip):
+    with pytest.raises(dentspec.DentspecError, match=r"scenarios|match"):
+        dentspec.study(dentspec.parse("y ~ bernoulli(0 + x)"), replicates=1, **slip, **QUICK)
