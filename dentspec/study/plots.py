@@ -52,7 +52,7 @@ def _margins(rows: pd.DataFrame, share: str) -> Floats:
     """Below and above, to the exact binomial interval. The standard error of 20 out of 20 is 0."""
     counts = zip(rows[share], rows["replicates"], strict=True)
     ends = np.array([binomtest(round(value * size), size).proportion_ci() for value, size in counts])
-    return np.abs(ends.T - rows[share].to_numpy(float))
+    return np.asarray(np.abs(ends.T - rows[share].to_numpy(float)))
 
 
 def ranks(table: pd.DataFrame, replicates: pd.DataFrame) -> Figure | None:
