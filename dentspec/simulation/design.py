@@ -50,7 +50,7 @@ class Design:
 
     def bind(self, tables: dict[str, Stored] | None = None, spec: Spec | None = None) -> BoundModel:
         flat = self.flat(spec or self.spec)
-        return bind(flat, prepare(flat, Archive(tables or self.tables)))
+        return bind(flat, prepare(flat, Archive(tables or self.tables, checked=spec in (None, self.spec))))
 
 
 def design_of(spec: Spec, data: Source | None) -> Design:

@@ -147,6 +147,7 @@ def test_the_sites_of_a_field_get_their_marginal_probabilities():
         return np.exp(mouths.log_probabilities(-1 + 0.4 * mouth.x.to_numpy() + effect, coupling)) @ states
 
     np.testing.assert_allclose(means(fit.predict(mouth.assign(child="new"))), chances(0))
+    np.testing.assert_allclose(means(fit.predict(mouth[:1].assign(child=1))), special.expit(-1))
     averaged = [over_normal(lambda u, site=site: chances(u)[site], 1.3) for site in range(5)]
     np.testing.assert_allclose(means(fit.predict(mouth.assign(child=1), unit="averaged")), averaged, atol=1e-3)
 

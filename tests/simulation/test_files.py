@@ -136,3 +136,10 @@ def test_overwrite_spares_edges_a_saved_fit_and_an_included_spec(out):
     with pytest.raises(dentspec.DentspecError, match="is an input"):
         dentspec.load("m.dspec").simulate("fit", prior=True, random_seed=1, out=out, overwrite=True)
     assert inputs == {name: Path(name).read_text() for name in inputs}
+
+
+def test_a_label_that_keep_dropped_may_be_named():
+    text = 'keep arm != "c"\nlet other = arm == "c" or x > 0\ny ~ normal(other)'
+    truth = {"y.Intercept": 0, "y.other": 100, "y.sigma": 1}
+    drawn = dentspec.parse(text).simulate(truth, DESIGN, random_seed=1)
+    assert len(drawn) == 40 and list(drawn.y > 50) == list(drawn.x > 0)

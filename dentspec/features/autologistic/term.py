@@ -122,7 +122,7 @@ def bind(formula: Formula, source: syntax.Call, alias: str | None) -> list[Term]
     if len(edges) < len(graph.edges):
         dropped = counted(len(graph.edges) - len(edges), "edge")
         scope.notes.append(f"{variable.name}: {dropped} of {graph.name} dropped, as a blank is at one end")
-    if not len(edges):
+    if not len(edges) and scope.data.fitted is scope.data:
         raise DentspecError(f"the graph `{graph.name}` has no edges, so it has no strength to estimate", source.span)
     site, neighbor = np.concatenate([edges, edges[:, ::-1]]).T
     order = np.argsort(site, kind="stable")

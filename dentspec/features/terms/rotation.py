@@ -79,4 +79,4 @@ def _mean_and_contrasts(size: int) -> Floats:
     """Helmert's orthonormal rows, with a determinant of 1. They only choose the angles, so they may be rounded."""
     rows = np.tril(-np.ones((size, size)), -1) + np.diag(np.arange(size))
     rows[0] = 1
-    return np.round(rows / np.linalg.norm(rows, axis=1, keepdims=True), 3)
+    return np.asarray(np.round(rows / np.linalg.norm(rows, axis=1, keepdims=True), 3))
