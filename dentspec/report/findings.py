@@ -57,7 +57,7 @@ def _heading(column: str) -> str:
 def _cells(table: pd.DataFrame) -> pd.DataFrame:
     cells = table.astype(object)
     for name, column in table.select_dtypes("number").items():
-        whole = bool((column.dropna() % 1 == 0).all())
+        whole = name == "size" or bool((column.dropna() % 1 == 0).all())
         cells[name] = [f"{value:,.0f}" if whole and value == value else plain(value) for value in column]
     if {"q2.5", "q97.5"} <= set(cells):
         cells["q97.5"] = list(map(interval, cells.pop("q2.5"), cells["q97.5"]))

@@ -55,9 +55,9 @@ def _model(model: BoundModel) -> Iterator[str]:
     readings = [v.family.truth.name for v in model.variables if isinstance(v.family, Misclassified)]
     if len(set(readings)) < len(readings):
         yield "The readings were assumed independent given the true value."
-    for column in columns(model):
-        if (blanks := int((~column.present).sum())) and not column.variable.dependants:
-            yield f"Blanks in `{column.name}` ({blanks:,} of {len(column.present):,}) were assumed missing at random."
+    gaps = [c for c in columns(model) if not c.present.all() and not c.variable.dependants]
+    if blanks := [f"`{c.name}` ({(~c.present).sum():,} of {len(c.present):,})" for c in gaps]:
+        yield f"Blanks in {in_words(blanks)} were assumed missing at random."
     if imputed:
         yield f"Blanks in {_named(imputed)} were imputed within the model, assuming that they are missing at random."
 
@@ -81,24 +81,25 @@ def _terms(predictor: Predictor) -> Iterator[str]:
         if term.name != "Intercept":
             phrase, name = _kind(term)
             kinds.setdefault(phrase, []).append(name)
-    return (phrase.format(_named(list(dict.fromkeys(names)))) for phrase, names in kinds.items())
+    return (f"{phrase} {_named(list(dict.fromkeys(names)))}" for phrase, names in kinds.items())
 
 
 def _kind(term: Term) -> tuple[str, str]:
+    """The words that go before its name, and that name."""
     if isinstance(term, Neighbors):
-        return f"{'centred ' * (term.amount.centre != 0)}dependence on the neighbors in {{}}", term.amount.graph.name
+        return f"{'centred ' * (term.amount.centre != 0)}dependence on the neighbors in", term.amount.graph.name
     if isinstance(term, Selected):
-        return "spike-and-slab selection among {}", term.name
+        return "spike-and-slab selection among", term.name
     if isinstance(term, Fixed):
-        return "coefficients for {}", term.name
+        return "coefficients for", term.name
     if isinstance(term, GroupTerm):
         unit, _, slope = term.name.partition(", ")
-        if slope:  # the phrase is a format, and a name may hold braces
-            return f"normal group slopes by `{unit.replace('{', '{{').replace('}', '}}')}` for {{}}", slope
-        return "normal group effects for {}", unit
+        return (f"normal group slopes by `{unit}` for", slope) if slope else ("normal group effects for", unit)
     if isinstance(term, Dirichlet):
-        return f"a Dirichlet process, truncated at {term.size} atoms, for {{}}", term.name
-    return ("an offset of {}", term.amount.name) if isinstance(term, Offset) else ("the term {}", term.name)
+        but = "".join(f" but {label}" for label in term.by.labels[term.processes :])
+        each = f" for each `{term.by_name}`{but}" if term.by_name else ""
+        return f"a Dirichlet process{each}, truncated at {term.size} atoms, for", term.name
+    return ("an offset of", term.amount.name) if isinstance(term, Offset) else ("the term", term.name)
 
 
 def _reading(family: Misclassified, relation: Relation) -> str:
@@ -128,7 +129,9 @@ def _priors(model: BoundModel) -> Iterator[str]:
     if not stated:
         yield "All priors were dentspec's defaults, which are proper, weakly informative and scaled to the data."
         return
-    parts = [f"{p} for {_named(n) if len(n) < 3 else f'{len(n)} parameters'}" for p, n in stated.items()]
+    parts = [
+        f"{p} for {_named(n) if len(n) < 3 else f'{len(n)} parameters such as `{n[0]}`'}" for p, n in stated.items()
+    ]
     yield f"We specified {in_words(parts) if len(parts) <= _MOST_PRIORS else 'the priors in the table'}."
     if not all(parameter.stated for parameter in model.parameters):
         yield "The other priors were dentspec's defaults, which are proper, weakly informative and scaled to the data."

@@ -7,7 +7,7 @@ def plain(value: float) -> str:
     """About three digits, and blank for NaN."""
     if math.isnan(value):
         return ""
-    if not 1e-4 <= abs(value) < 1e9:
+    if not 0.01 <= abs(value) < 1e9:
         return f"{value:z.2g}"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".") if abs(value) >= 1 else f"{value:z.3f}"
 

@@ -4,7 +4,7 @@ import pytest
 from support.invented import invented
 from support.models import SPECS
 
-from dentspec.report.numbers import ratio
+from dentspec.report.numbers import plain, ratio
 
 LOGISTIC, EXTREME = np.pi**2 / 3, np.pi**2 / 6
 NESTED = "levels school > child\n{}(x + (1 | school) + (1 | child){})"
@@ -99,3 +99,7 @@ def test_missing_teeth_and_conditional_reports_are_labelled_everywhere(words_onl
 def test_a_narrow_or_extreme_interval_keeps_its_digits():
     assert ratio(1.0012, 1.0004, 1.002) == ("1.0012", "1.0004 to 1.0020")
     assert ratio(0.004, 1e-7, np.inf) == ("0.004", "1e-07 to inf")
+
+
+def test_a_small_number_is_not_written_as_zero():
+    assert [plain(value) for value in (0.00042, 0.0014, 0.25, 0)] == ["0.00042", "0.0014", "0.250", "0"]
