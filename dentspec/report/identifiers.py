@@ -83,8 +83,8 @@ def _from_data(fit: Record, dimensions: Labels) -> Iterator[_Column]:
 
 
 def _picked(spec_text: str, column: str) -> bool:
-    """Whether the spec picks rows by what may be a serial number, as in `keep pid != 10423`."""
-    pattern = rf"(?<![\w.]){re.escape(column)}`?\s*(?:[=!]=|in\s*\([\s\d,]*?)\s*(?!9+\b)\d{{3,}}(?![\d.])"
+    """Whether the spec picks rows by what may be a serial number or a date, as in `keep pid != 10423`."""
+    pattern = rf"(?<![\w.]){re.escape(column)}`?\s*(?:[=!]=|in\s*\([\s\d,]*?)\s*['\"]?(?!9+\b)\d{{3,}}(?![\d.])"
     return bool(re.search(pattern, spec_text, re.IGNORECASE))
 
 

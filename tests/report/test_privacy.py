@@ -44,6 +44,11 @@ def test_a_number_that_only_picks_rows_is_withheld(line):
     assert "10423" not in report and "!= 999" in report
 
 
+def test_a_date_that_picks_rows_is_withheld():
+    frame = models.table().assign(born=pd.date_range("2011-03-01", periods=48))
+    assert "2011-03" not in invented('keep born != "2011-03-05"\nscore ~ normal(x)', frame)[0].report()
+
+
 def test_a_figure_that_names_a_unit_is_left_out(monkeypatch):
     frame = models.table().assign(kid=lambda t: t.child + 701)
     fit = dentspec.parse("factor kid\nscore ~ normal(kid)").fit(frame, **SHORT)
