@@ -12,7 +12,6 @@ from dentspec.data.columns import Level
 from dentspec.errors import DentspecError
 from dentspec.features.autologistic.family import Autologistic
 from dentspec.features.autologistic.term import Neighbors, NeighborSum
-from dentspec.features.misclassified.reading import Misclassified
 from dentspec.graph.program import Program
 from dentspec.lower.program import lower
 from dentspec.model.model import BoundModel
@@ -45,10 +44,6 @@ class Candidate:
     @property
     def pseudo(self) -> bool:
         return any(isinstance(v.family, Autologistic) and v.family.pseudo for v in self.model.variables)
-
-    @property
-    def cut(self) -> bool:
-        return any(isinstance(v.family, Misclassified) and v.family.cut for v in self.model.variables)
 
     @property
     def recorded_rows(self) -> Bools:

@@ -57,7 +57,7 @@ class Contest:
     def no_likelihood(self, k: int) -> str | None:
         """Why a fit's own draws give neither LOO nor DIC, if they do not."""
         name = self.candidates[k].name
-        if self.candidates[k].cut:
+        if self.candidates[k].model.has_cut:
             return f"{name} has a cut, so its draws are not weighted by its likelihood"
         if self._imprecise(error := self.likelihoods[k].error):
             return f"in {name}, the integral over each {self.units.name} leaves an error of about {error:.2g}"
@@ -75,7 +75,7 @@ class Contest:
             raise DentspecError(f"`folds` must be a whole number, 2 or more, not {folds!r}")
         if folds is not None and not refit:
             raise DentspecError("K-fold is made of refits, so `folds` cannot be used without them")
-        if not refit and (cuts := [k for k, candidate in enumerate(self.candidates) if candidate.cut]):
+        if not refit and (cuts := [k for k, candidate in enumerate(self.candidates) if candidate.model.has_cut]):
             raise DentspecError(f"{self.no_likelihood(cuts[0])}, and only refits can score it", hint="allow them")
         scores, unit, size = [each.psis for each in self._averages], self.units.name, len(self.units.scored)
         reasons = list(filter(None, map(self.no_likelihood, range(len(scores)))))

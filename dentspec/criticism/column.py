@@ -9,7 +9,6 @@ from dentspec.arrays import Bools, Floats, Ints, constant_within, group
 from dentspec.data.columns import Level
 from dentspec.features.families.continuous import Continuous
 from dentspec.features.families.recording import Steps
-from dentspec.features.misclassified.reading import Misclassified
 from dentspec.model.model import BoundModel
 from dentspec.model.variable import Variable
 
@@ -106,7 +105,3 @@ def is_imputed(variable: Variable) -> bool:
         if variable in term.parents
     )
     return not variable.latent and any(users)
-
-
-def has_cut(model: BoundModel) -> bool:
-    return any(isinstance(v.family, Misclassified) and v.family.cut for v in model.variables)

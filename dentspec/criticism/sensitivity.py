@@ -8,7 +8,6 @@ from arviz_stats.base import array_stats
 from scipy.special import softmax
 
 from dentspec.arrays import Floats
-from dentspec.criticism.column import has_cut
 from dentspec.criticism.priors import correlations, densities, dimension
 from dentspec.errors import DentspecError
 from dentspec.features.misclassified.reading import Misclassified
@@ -25,7 +24,7 @@ _FEWEST_DRAWS = 100
 def sensitivity(fit: Record) -> pd.DataFrame:
     model, joint = fit.model, fit.joint
     readings = [family for v in model.variables if isinstance(family := v.family, Misclassified)]
-    if has_cut(model):
+    if model.has_cut:
         message = "power scaling reweights a joint posterior, and a fit with `cut = true` has none"
         raise DentspecError(message, hint="fit again with other priors, or without the cut")
     if len(joint) < _FEWEST_DRAWS:

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from scipy import stats
 
 from dentspec.arrays import Floats
-from dentspec.criticism.column import has_cut
 from dentspec.engines.units import spread
 from dentspec.figures.elements import Names, chosen, elements, some, usual
 from dentspec.figures.style import COLOURS, GREY, Picture, sheet, short, ticks
@@ -40,7 +39,7 @@ def trace(fit: Record, parameters: Names = None) -> Picture:
         "Each colour is a chain. Traces (left) should overlap, without drift. Histograms of each chain's ranks (right) "
         "should be level with their dashed lines."
     )
-    if fit.replayable and has_cut(fit.model):
+    if fit.replayable and fit.model.has_cut:
         caption += " A cut pools one fit for each draw of the error rates, so here all the chains step together."
     if len(shown) < len(every):
         caption += " These parameters have the highest R-hat or the lowest effective sample size (ESS)."

@@ -29,3 +29,7 @@ class BoundModel:
     @property
     def predictors(self) -> list[Predictor]:
         return [predictor for variable in self.variables for predictor in variable.family.predictors]
+
+    @property
+    def has_cut(self) -> bool:
+        return any(variable.family.cut for variable in self.variables)

@@ -43,6 +43,7 @@ class Family(ABC):
     support: Bounds = ANY
     gibbs_samples: bool | None = None  # whether JAGS draws its unknown states, if it knows better than the planner
     prefers_nuts = False  # whether a Gibbs sampler is too slow on it to be the default
+    cut = False  # whether its own parameters learn nothing from the main data
     variable: "Variable"
     predictors: list[Predictor]
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dentspec.analysis.missing_teeth import among
 from dentspec.analysis.ratios import conditional_reports, formula_name, ratio_name
-from dentspec.criticism.column import has_cut, is_imputed
+from dentspec.criticism.column import is_imputed
 from dentspec.engines.rule import MOST_R_HAT
 from dentspec.model.predictor import Predictor
 from dentspec.model.variable import Variable
@@ -118,7 +118,7 @@ def diagnostics_table(fit: Record, hidden: Collection[str]) -> Table:
     short &= ~summary.index.isin(indicators) & (summary["sd"] > 0) & (not fit.converged)
     header = ["Parameter", "Mean", "SD", "MCSE", "Bulk ESS", "Tail ESS", "R-hat"]
     notes = ["MCSE is the Monte Carlo error of the mean, and ESS the effective sample size."]
-    if fit.replayable and has_cut(fit.model):
+    if fit.replayable and fit.model.has_cut:
         notes.append("With a cut, R-hat and ESS are within the pooled fits. Only MCSE allows for how few those are.")
     return Table("Every parameter", header, rows, notes, flagged=frozenset(short.to_numpy().nonzero()[0].tolist()))
 

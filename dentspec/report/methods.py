@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dentspec.analysis.missing_teeth import among
 from dentspec.analysis.ratios import coefficients, in_words
-from dentspec.criticism.column import columns, has_cut, is_imputed
+from dentspec.criticism.column import columns, is_imputed
 from dentspec.engines.rule import MOST_INDICATOR_ERROR, MOST_R_HAT
 from dentspec.features.autologistic.term import Neighbors
 from dentspec.features.misclassified.reading import Misclassified
@@ -146,7 +146,7 @@ def _sampling(fit: Record) -> Iterator[str]:
     if not fit.converged:
         yield "THE CHAINS DID NOT CONVERGE, so these results must not be reported."
         return
-    if fit.replayable and has_cut(fit.model):
+    if fit.replayable and fit.model.has_cut:
         # Its pooled ESS leaves out the error from having only a few draws of the rates.
         yield f"Within each of those fits, R-hat was at most {MOST_R_HAT} for every continuous parameter sampled."
         return

@@ -51,7 +51,8 @@ def performance(table: pd.DataFrame) -> Figure | None:
 def _margins(rows: pd.DataFrame, share: str) -> Floats:
     """Below and above, to the exact binomial interval. The standard error of 20 out of 20 is 0."""
     counts = zip(rows[share], rows["replicates"], strict=True)
-    ends = np.array([binomtest(round(value * size), size).proportion_ci() for value, size in counts])
+    intervals = (binomtest(round(value * size), size).proportion_ci() for value, size in counts)
+    ends = np.array([(interval.low, interval.high) for interval in intervals])
     return np.asarray(np.abs(ends.T - rows[share].to_numpy(float)))
 
 

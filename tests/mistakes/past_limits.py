@@ -105,6 +105,8 @@ def large(engine, chains):
 
 PAIRS = "neighbors g = all_pairs()\ny ~ bernoulli(neighbors(g){})"
 DOUBLINGS = "latent a0 ~ normal(1)\n" + lines("let a{next} = a{k} + a{k}", 60)
+
+
 def many_rows_to_predict():
     from support.posed import posed
 
