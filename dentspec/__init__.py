@@ -8,20 +8,18 @@ if TYPE_CHECKING:
     from dentspec.errors import DentspecError, DentspecWarning
     from dentspec.fit import Fit, open_fit
     from dentspec.fit.comparing import compare
-    from dentspec.study.run import study
+    from dentspec.studies.run import study
 
 __all__ = ["DentspecError", "DentspecWarning", "Fit", "Model", "compare", "load", "open_fit", "parse", "study"]
 
 # Imported on first use: an engine's workers import this package too, and need none of these.
 _HOMES = dict.fromkeys(("Model", "load", "parse"), "api") | dict.fromkeys(("Fit", "open_fit"), "fit")
-_HOMES["compare"] = "fit.comparing"
+_HOMES |= {"compare": "fit.comparing", "study": "studies.run"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'dentspec' has no attribute {name!r}")
-    if name == "study":  # a package that can be called
-        return import_module("dentspec.study")
     return getattr(import_module(f"dentspec.{_HOMES.get(name, 'errors')}"), name)
 
 

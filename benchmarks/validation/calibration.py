@@ -14,8 +14,8 @@ import pandas as pd
 import dentspec
 from dentspec.engines import jags
 from dentspec.features.families.weibull import Weibull
-from dentspec.study.processes import Done, Processes
-from dentspec.study.replicate import Replicates
+from dentspec.studies.processes import Done, Processes
+from dentspec.studies.replicate import Replicates
 
 LENGTHS = {"chains": 2, "ess": 200}
 

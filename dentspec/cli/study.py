@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from dentspec.study.run import study
+    from dentspec.studies.run import study
 
     chosen = {name: getattr(arguments, name) for name in _PASSED_ON}
     try:

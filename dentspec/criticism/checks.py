@@ -96,7 +96,7 @@ def _row(tally: Tally, check: _Check) -> tuple[str, str, float, bool, str] | Non
     observed, replicated = (
         check.distance(x, tally) if check.distance else x for x in (tally.observed, tally.replicated)
     )
-    if np.isnan([observed, replicated]).any():  # as where there is no variance
+    if np.isnan(observed).any() or np.isnan(replicated).any():  # as where there is no variance
         return None
     p, about = p_value(observed, replicated), tally.measure.about
     finding = check.larger if p < LOW else check.smaller if p > HIGH else ""

@@ -91,7 +91,8 @@ class Column:
 
 def columns(model: BoundModel) -> list[Column]:
     """Outcomes first, then the covariates that have a line only because of their blanks."""
-    found = (Column(model, v, ~np.isnan(v.family.recorded()).all(axis=0)) for v in model.variables if not v.internal)
+    blank = {v: np.isnan(np.array(v.family.recorded())) for v in model.variables if not v.internal}
+    found = (Column(model, variable, np.asarray(~each.all(axis=0))) for variable, each in blank.items())
     return sorted((column for column in found if column.present.any()), key=lambda c: is_imputed(c.variable))
 
 

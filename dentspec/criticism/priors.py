@@ -25,14 +25,14 @@ class Density:
     @property
     def _ends(self) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.sort(self.law.cdf(np.array(self.support) ** float(self.power)))
+            return np.asarray(np.sort(self.law.cdf(np.array(self.support) ** float(self.power))))
 
     def log(self, values: Floats) -> Floats:
         """Of the parameter itself, so that a gamma on a precision and an inverse gamma on the variance agree."""
         with np.errstate(divide="ignore", invalid="ignore"):
             slope = 0 if self.power == 1 else np.log(abs(self.power)) + (self.power - 1) * np.log(values)
             inside = self.law.logpdf(values ** float(self.power)) + slope - np.log(np.ptp(self._ends))
-        return np.where((values >= self.support[0]) & (values <= self.support[1]), inside, -np.inf)
+        return np.asarray(np.where((values >= self.support[0]) & (values <= self.support[1]), inside, -np.inf))
 
     def mean_log(self) -> float:
         """The mean of `log` under the prior itself."""
@@ -42,7 +42,7 @@ class Density:
 
 def densities(model: BoundModel) -> dict[str, Density]:
     """By name, for each parameter whose prior has constant arguments. A correlation's is its marginal."""
-    found = {}
+    found: dict[str, Density] = {}
     for parameter in model.parameters:
         for _, name, prior in parameter.elements():
             if prior.fixed or prior.constants is None:

@@ -53,7 +53,7 @@ def _ranks(axes: Axes, draws: Floats) -> None:
     ranks[order] = stats.rankdata(draws.ravel()[order], "ordinal", nan_policy="omit") - 0.5
     edges = np.linspace(0, 1, _BINS + 1)
     counts = np.array([np.histogram(chain, edges)[0] for chain in ranks.reshape(draws.shape) / draws.size])
-    unit = 1.1 * max(counts.max(), 1)
+    unit = 1.1 * max(int(counts.max()), 1)
     for place, (chain, colour) in enumerate(zip(counts, cycle(COLOURS))):
         axes.stairs(chain / unit - place, edges, baseline=-place, fill=True, color=colour, alpha=0.75)
     level = draws.shape[1] / _BINS / unit - np.arange(len(draws))

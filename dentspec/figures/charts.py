@@ -67,7 +67,7 @@ def mouth_residuals(fit: Record, variables: Names = None) -> Picture:
 
 def subgroup_charts(fit: Record) -> list[Chart]:
     """One for each subgroup but the largest, which holds the rest."""
-    charts = []
+    charts: list[Chart] = []
     for predictor in fit.model.predictors if fit.replayable else ():
         for term in predictor.terms:
             name = f"{predictor.owner}.{predictor.prefix}{term.name}"

@@ -83,11 +83,11 @@ def _inputs(variable: Variable, drawn: list[Variable]) -> list[tuple[str, bool]]
     family = variable.family
     terms = [term for p in family.predictors for term in p.terms if term is not p.intercept]
     covariates = [
-        part.name
+        name
         for term in terms
         if isinstance(term, Fixed) and not isinstance(term, Neighbors)
-        for part in (*term.covariates.amounts, *term.covariates.factors)
-        if part.name not in (other.name for other in drawn)
+        for name in [part.name for part in term.covariates.amounts] + [part.name for part in term.covariates.factors]
+        if name not in (other.name for other in drawn)
     ]
     levels = [term.level.name for term in terms if term.level]
     processes = [term.name for term in terms if any(parent.internal for parent in term.parents)]

@@ -58,7 +58,7 @@ def correlation(fit: Record) -> Picture:
         mesh = _mesh(axes, values, names[1:], names[:-1], DIVERGING, -1)
         for row, column, (middle, low, high) in zip(*places, limits, strict=True) if size <= _ROOM_FOR_NUMBERS else ():
             text = f"{middle:.2f}" + (f"\n({low:.2f} to {high:.2f})" if size < _ROOM_FOR_INTERVALS else "")
-            _write(axes, row, column, text.replace("-", "\N{MINUS SIGN}"), abs(middle) > 0.6, low * high > 0)
+            _write(axes, int(row), int(column), text.replace("-", "\N{MINUS SIGN}"), abs(middle) > 0.6, low * high > 0)
         axes.set_title(short(base), fontweight="bold")
     figure.colorbar(mesh, ax=panels, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1]).outline.set_visible(False)
     caption = (

@@ -45,7 +45,8 @@ def survival(fit: Record, variables: Names = None, by: str | None = None) -> Pic
         axes.fill_between(times, low, high, color=COLOURS[code], alpha=0.25, linewidth=0)
         for each in {axes, panels[-1]}:
             each.plot(times, middle, color=COLOURS[code])
-        _turnbull(axes, *(ends[measure.codes == code] for ends in column.limits), times)
+        after, before = (ends[measure.codes == code] for ends in column.limits)
+        _turnbull(axes, after, before, times)
         name = f"{short(measure.about, 14)}: {short(label, 16)}" if measure.about else short(column.name)
         axes.set_title(name, fontweight="bold")
         axes.text(

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from dentspec.cli import main
-from dentspec.study import processes
+from dentspec.studies import processes
 
 pytestmark = pytest.mark.xdist_group("identical")
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 import dentspec
-from dentspec.study import plots, tables
-from dentspec.study.matching import paired, read_matches
-from dentspec.study.ranks import LEVEL, holm, rank, uniformity
-from dentspec.study.replicate import Estimates, Replicate
+from dentspec.studies import plots, tables
+from dentspec.studies.matching import paired, read_matches
+from dentspec.studies.ranks import LEVEL, holm, rank, uniformity
+from dentspec.studies.replicate import Estimates, Replicate
 
 NAN = np.nan
 

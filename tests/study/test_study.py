@@ -11,7 +11,7 @@ from support.models import SPECS, points, program
 
 import dentspec
 from dentspec.evaluate.density import log_density
-from dentspec.study.reuse import with_numbers_as_data
+from dentspec.studies.reuse import with_numbers_as_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::dentspec.DentspecWarning")
 

@@ -21,10 +21,10 @@ from dentspec.simulation.design import Design, edge_tables
 from dentspec.simulation.outcomes import option
 from dentspec.simulation.run import prior_draws
 from dentspec.simulation.simulator import Simulator
-from dentspec.study.binding import bind_fitted, require_same_tables, require_separate_copies
-from dentspec.study.job import Fitted, Job
-from dentspec.study.matching import Matches, paired, read_matches
-from dentspec.study.replicate import Replicates
+from dentspec.studies.binding import bind_fitted, require_same_tables, require_separate_copies
+from dentspec.studies.job import Fitted, Job
+from dentspec.studies.matching import Matches, paired, read_matches
+from dentspec.studies.replicate import Replicates
 from dentspec.syntax.spec import Spec
 
 type Specified = Model | str | os.PathLike[str]

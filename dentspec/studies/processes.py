@@ -15,7 +15,7 @@ from dentspec.engines.workers import last_words, spawn
 from dentspec.errors import DentspecError
 
 if TYPE_CHECKING:
-    from dentspec.study.replicate import Replicate
+    from dentspec.studies.replicate import Replicate
 
 ATTEMPTS = 3
 
@@ -30,7 +30,7 @@ class Done:
 class Process:
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
-        self._process = spawn(["dentspec.study.worker"], self._log)
+        self._process = spawn(["dentspec.studies.worker"], self._log)
         self._job = b""
 
     def run(self, job: bytes, scenario: str, number: int) -> Done:

@@ -11,7 +11,7 @@ from dentspec.features.misclassified.validation import purpose
 from dentspec.model.model import BoundModel
 from dentspec.simulation.design import Design, validated
 from dentspec.simulation.outcomes import Outcomes, definitions
-from dentspec.study.job import Fitted
+from dentspec.studies.job import Fitted
 from dentspec.syntax.spec import Join, Keep, Spec, Stack
 
 

@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from dentspec.data.archive import MAIN
-from dentspec.study import plots
-from dentspec.study.job import Job
-from dentspec.study.ranks import LEVEL, RANKED_DRAWS
-from dentspec.study.result import Part, Study
+from dentspec.studies import plots
+from dentspec.studies.job import Job
+from dentspec.studies.ranks import LEVEL, RANKED_DRAWS
+from dentspec.studies.result import Part, Study
 
 _GIVEN_INCLUSION = ["parameter", "inclusion", "chosen", "bias_included", "mse_included", "mae_included"]
 

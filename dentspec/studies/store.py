@@ -9,9 +9,9 @@ from pathlib import Path
 
 from dentspec.errors import DentspecError, listing
 from dentspec.results.atomic import replace_files
-from dentspec.study.executors import Key
-from dentspec.study.job import Job
-from dentspec.study.replicate import Estimates, Replicate
+from dentspec.studies.executors import Key
+from dentspec.studies.job import Job
+from dentspec.studies.replicate import Estimates, Replicate
 
 RESULTS = ("study.csv", "replicates.csv", "study.html")
 _MANIFEST, _FINISHED = "study.json", "finished"

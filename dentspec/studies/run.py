@@ -23,14 +23,14 @@ from dentspec.simulation.run import sized_design, whole_number
 from dentspec.simulation.simulator import Simulator
 from dentspec.simulation.truth import Truth, TruthSource, read_truth
 from dentspec.simulation.visits import Visits
-from dentspec.study import executors, tables
-from dentspec.study.executors import Key
-from dentspec.study.job import Job
-from dentspec.study.matching import Matches
-from dentspec.study.replicate import Replicate, failed
-from dentspec.study.result import Study
-from dentspec.study.setup import Specified, job_for, named, spec_of
-from dentspec.study.store import Store
+from dentspec.studies import executors, tables
+from dentspec.studies.executors import Key
+from dentspec.studies.job import Job
+from dentspec.studies.matching import Matches
+from dentspec.studies.replicate import Replicate, failed
+from dentspec.studies.result import Study
+from dentspec.studies.setup import Specified, job_for, named, spec_of
+from dentspec.studies.store import Store
 from dentspec.syntax.spec import Spec
 
 _LINE_SECONDS = 60
@@ -89,7 +89,7 @@ def study(
         )
         result = Study(tables.performance(job, long), long, seed, prior, simulator.notes, seconds)
         if store:
-            from dentspec.study.page import page
+            from dentspec.studies.page import page
 
             store.write([text.encode() for text in (as_csv(result.table), as_csv(long), page(result, job))])
     return result

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from dentspec.errors import DentspecError
-from dentspec.study.processes import Done, Processes, run_on_dask_worker
+from dentspec.studies.processes import Done, Processes, run_on_dask_worker
 
 type Key = tuple[str, int]  # a scenario, and a replicate's number
 type Results = Generator[tuple[Key, Done]]

@@ -8,10 +8,10 @@ import pandas as pd
 
 from dentspec.arrays import Floats
 from dentspec.expr import Call
-from dentspec.study.executors import Key
-from dentspec.study.job import Job
-from dentspec.study.ranks import holm, uniformity
-from dentspec.study.replicate import STATISTICS, Replicate
+from dentspec.studies.executors import Key
+from dentspec.studies.job import Job
+from dentspec.studies.ranks import holm, uniformity
+from dentspec.studies.replicate import STATISTICS, Replicate
 from dentspec.syntax.spec import Report, Spec
 
 CHOSEN_ABOVE = 0.6  # the inclusion probability at which `refit` keeps a term

@@ -15,10 +15,10 @@ from dentspec.model.model import BoundModel
 from dentspec.plan.planner import plan
 from dentspec.simulation.priors import PriorDraws, freeze_priors
 from dentspec.simulation.simulator import Simulation, Simulator
-from dentspec.study.binding import bind_fitted
-from dentspec.study.job import Fitted, Job
-from dentspec.study.ranks import rank
-from dentspec.study.reuse import with_numbers_as_data
+from dentspec.studies.binding import bind_fitted
+from dentspec.studies.job import Fitted, Job
+from dentspec.studies.ranks import rank
+from dentspec.studies.reuse import with_numbers_as_data
 
 STATISTICS = ("mean", "sd", "q2.5", "q97.5", "inclusion", "mean_included", "rank")
 _DATA, _CHAINS, _TIES = range(3)  # a replicate's separate streams of random numbers

@@ -1,4 +1,4 @@
-"""A process that runs replicates until its pipe closes: `python -m dentspec.study.worker`."""
+"""A process that runs replicates until its pipe closes: `python -m dentspec.studies.worker`."""
 
 import os
 import pickle
@@ -10,8 +10,8 @@ from dentspec.engines.chains import engine_named
 from dentspec.engines.messages import receive, send
 from dentspec.engines.worker import attach
 from dentspec.errors import DentspecError
-from dentspec.study.job import Job
-from dentspec.study.replicate import Replicates
+from dentspec.studies.job import Job
+from dentspec.studies.replicate import Replicates
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dentspec.engines.progress import printable
 from dentspec.errors import counted, listing
-from dentspec.study.ranks import FEWEST_REPLICATES, LEVEL
+from dentspec.studies.ranks import FEWEST_REPLICATES, LEVEL
 
 _SHOWN = ["parameter", "truth", "mean", "bias", "sd", "mse", "mae", "coverage", "power", "inclusion", "rank_p_holm"]
 _COMMONEST = 3  # reasons for failure that are shown

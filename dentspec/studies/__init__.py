@@ -1,0 +1,1 @@
+"""Simulation studies: scenarios by fitted specs by replicates."""
