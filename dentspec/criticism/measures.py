@@ -95,7 +95,7 @@ def _chi_square(column: Column, forecast: Forecast, _: np.random.Generator) -> P
         np.sum((values - mean)[kept] ** 2 / variance[kept])
         for values in (column.values, column.as_recorded(forecast.replicate))
     )
-    return observed, replicated
+    return np.asarray(observed), np.asarray(replicated)
 
 
 def _calibration(column: Column, forecast: Forecast, _: np.random.Generator) -> Pair:
