@@ -8,6 +8,11 @@ from dentspec.model.variable import Variable
 _USE_JAGS = "fit this model with `--engine jags`, which samples them"
 
 
+def discrete_clusters(model: BoundModel) -> list[Cluster]:
+    discrete = (variable for variable in model.variables if variable.states and (variable.needed or is_field(variable)))
+    return clusters(model.variables, discrete)
+
+
 def summed_out(model: BoundModel, must: bool, planned: bool, data: str) -> set[object]:
     if data == "ignored":
         return set()
@@ -15,8 +20,7 @@ def summed_out(model: BoundModel, must: bool, planned: bool, data: str) -> set[o
     if must and (counts := [variable for variable in needed if variable.family.kind == "count"]):
         raise DentspecError(f"NUTS cannot impute the counts in `{counts[0].name}`", counts[0].span, _USE_JAGS)
     summed: set[object] = set()
-    discrete = (variable for variable in model.variables if variable.states and (variable.needed or is_field(variable)))
-    for cluster in clusters(model.variables, discrete):
+    for cluster in discrete_clusters(model):
         obstacle, fields = cluster.obstacle(), list(filter(is_field, cluster.unknowns))
         if obstacle and fields and not _can_sum_alone(model, fields):
             message = f"the exact likelihood cannot sum out these unknowns: {obstacle}"

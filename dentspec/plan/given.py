@@ -1,16 +1,14 @@
 """Plans for evaluating a model at given values of its parameters, as after a fit or in a simulation."""
 
 from dentspec.model.choices import Plan
-from dentspec.model.clusters import clusters, is_field
 from dentspec.model.model import BoundModel
-from dentspec.plan.discrete import summed_out
+from dentspec.plan.discrete import discrete_clusters, summed_out
 
 
 def for_likelihood(model: BoundModel) -> Plan:
     """Every discrete unknown is summed out that can be, so the likelihood is the same whichever engine ran."""
-    discrete = (variable for variable in model.variables if variable.states and (variable.needed or is_field(variable)))
     summed = summed_out(model, must=False, planned=False, data="pointwise")
-    summed.update(v for each in clusters(model.variables, discrete) if not each.obstacle() for v in each.unknowns)
+    summed.update(v for each in discrete_clusters(model) if not each.obstacle() for v in each.unknowns)
     return Plan("pointwise", given=True, integrates=True, conjugate=False, summed=summed)
 
 
